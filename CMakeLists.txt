@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(pmusim VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "Cycle-accurate simulator of CPU performance-monitoring hardware")
+
+option(PMUSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
+                    $<$<BOOL:${PMUSIM_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
+
+# Lets `target` and those who link it write #include "<folder>/...", and shows them no other folder
+# of the tree: the link graph then decides who may include whom.
+function(pmusim_expose target scope folder)
+  set(root "${PROJECT_BINARY_DIR}/include/${target}")
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
+  target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${root}>")
+endfunction()
+
+# A private static library of the sources in some folders, given from the top of the tree.
+function(pmusim_library target)
+  add_library(${target} STATIC)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
+    target_sources(${target} PRIVATE ${sources})
+    pmusim_expose(${target} PUBLIC ${folder})
+  endforeach()
+endfunction()
+
+add_subdirectory(model)
+add_subdirectory(pmu)
+add_subdirectory(scenarios)
+if(PMUSIM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,47 @@
+// What a counter adds in a cycle. Every CPU and both engines count through this one statement.
+#pragma once
+
+#include <cstdint>
+
+#include "model/core/span.hpp"
+
+namespace pmusim::model {
+
+/// Intel SDM volume 3B, "Architectural Performance Monitoring Version 1 Facilities".
+struct CountRule {
+  Signal signal = Signal::none;
+  Signal addend = Signal::none;  ///< POWER4's adders sum two wires, and have no qualifiers.
+  std::uint8_t threshold = 0;    ///< CMASK
+  bool invert = false;
+  bool edge = false;
+
+  /// What a cycle adds if EDGE is clear.
+  template <class Value>
+  constexpr Value qualify(Value input) const {
+    return threshold == 0 ? input : static_cast<Value>((input >= threshold) != invert);
+  }
+
+  /// What a cycle adds, given whether the one before qualified.
+  template <class Value>
+  constexpr Value increment(Value input, bool qualified_before) const {
+    const Value qualified = qualify(input);
+    return edge ? static_cast<Value>((qualified != 0) & !qualified_before) : qualified;
+  }
+
+  unsigned input(const Span& span, Cycle cycle) const {
+    return unsigned{span.value(signal, cycle)} + span.value(addend, cycle);
+  }
+
+  /// Whether the cycle before `cycle` qualified. `before_span` answers for the span's first.
+  bool qualified_before(const Span& span, Cycle cycle, bool before_span) const {
+    return cycle == 0 ? before_span : qualify(input(span, cycle - 1)) != 0;
+  }
+
+  /// The increments of cycles `from` up to, but without, `to`.
+  std::uint64_t sum(const Span& span, Cycle from, Cycle to, bool before_span) const;
+
+  /// The fewest cycles whose increments exceed `room`, or `limit` if that comes first.
+  Cycle cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit, bool before_span) const;
+};
+
+}  // namespace pmusim::model

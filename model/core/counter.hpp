@@ -1,0 +1,113 @@
+// One counter of any CPU: a value, a rule, and a gate that control registers open.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "model/arch/field.hpp"
+#include "model/core/count_rule.hpp"
+
+namespace pmusim::model {
+
+class LoopState;
+class SignalTable;
+
+/// Null while a counter counts; otherwise the reason that it does not, as a clause that outlives
+/// the run, such as "EN is clear in its event select".
+using Gate = const char*;
+
+class Counter {
+ public:
+  /// It overflows on reaching `overflow_at`: 0 for a carry, the top bit for turning negative.
+  Counter(std::string name, unsigned width, std::uint64_t overflow_at = 0)
+      : mask_(arch::low_bits(width)), overflow_at_(overflow_at), name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+  const std::uint64_t& value() const { return value_; }
+  const CountRule& rule() const { return rule_; }
+  Gate gate(Mode mode) const { return gates_[static_cast<std::size_t>(mode)]; }
+  /// What it can add without overflowing.
+  std::uint64_t room() const { return (overflow_at_ - 1 - value_) & mask_; }
+  /// Its signal's value in the last cycle, and what that added.
+  const std::uint64_t& last_input() const { return last_input_; }
+  std::uint64_t last_increment() const { return last_increment_; }
+
+  void write(std::uint64_t value) { value_ = value & mask_; }
+  void set_rule(const CountRule& rule) { rule_ = rule; }
+  void set_gates(Gate user, Gate kernel) { gates_ = {user, kernel}; }
+  void forget_last_cycle() { qualified_ = false; }
+
+  /// The cycles of `span`, up to `limit`, that it takes to add more than `room`.
+  Cycle cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit) const {
+    return gate(span) != nullptr ? limit : rule_.cycles_to_exceed(room, span, limit, qualified_);
+  }
+
+  /// Counts the first `cycles` of `span`, of which only the last may overflow. True if it does.
+  bool count(const Span& span, Cycle cycles) {
+    const unsigned input = rule_.input(span, cycles - 1);
+    last_input_ = input;
+    last_rule_ = rule_;
+    last_gate_ = gate(span);
+    if (last_gate_ != nullptr) {
+      last_increment_ = 0;
+      qualified_ = false;
+      return false;
+    }
+    last_increment_ = rule_.increment(input, rule_.qualified_before(span, cycles - 1, qualified_));
+    const std::uint64_t added =
+        cycles == 1 ? last_increment_ : rule_.sum(span, 0, cycles, qualified_);
+    const bool overflows = added > room();
+    value_ = (value_ + added) & mask_;
+    qualified_ = rule_.qualify(input) != 0;
+    return overflows;
+  }
+
+  void expose(LoopState& state);
+
+  /// What it would count from now on, and in which modes.
+  std::string describe(const SignalTable& signals) const;
+  /// Why it did or did not count in the last cycle, in a sentence.
+  std::string explain_last_cycle(const SignalTable& signals) const;
+
+ private:
+  Gate gate(const Span& span) const { return span.halted ? "the core is halted" : gate(span.mode); }
+
+  std::uint64_t value_ = 0;
+  std::uint64_t mask_;
+  std::uint64_t overflow_at_;
+  CountRule rule_;
+  bool qualified_ = false;
+  std::array<Gate, 2> gates_{"it is off", "it is off"};
+
+  std::uint64_t last_input_ = 0;
+  std::uint64_t last_increment_ = 0;
+  CountRule last_rule_;
+  Gate last_gate_ = "no cycle has run yet";
+  std::string name_;
+};
+
+/// One bit for each counter, by its place in `CpuModel::counters`.
+using CounterMask = std::uint32_t;
+
+struct Counted {
+  Cycle cycles = 0;
+  CounterMask overflows = 0;
+};
+
+/// Runs all `counters` over `span` until one overflows, or for `limit` cycles.
+inline Counted count_until_overflow(std::span<Counter* const> counters, const Span& span,
+                                    Cycle limit) {
+  if (limit > 1) {
+    for (const Counter* counter : counters) {
+      limit = counter->cycles_to_exceed(counter->room(), span, limit);
+    }
+  }
+  Counted counted{.cycles = limit};
+  for (std::size_t index = 0; index < counters.size(); ++index) {
+    if (counters[index]->count(span, limit)) counted.overflows |= CounterMask{1} << index;
+  }
+  return counted;
+}
+
+}  // namespace pmusim::model

@@ -1,0 +1,27 @@
+// The one place that knows every family of CPU.
+#include <stdexcept>
+
+#include "model/arch/text.hpp"
+#include "model/core/cpu_model.hpp"
+#include "model/x86/chips.hpp"
+
+namespace pmusim::model {
+
+std::vector<std::string_view> cpu_names() {
+  std::vector<std::string_view> names;
+  for (const x86::Chip& chip : x86::chips()) names.push_back(chip.name);
+  return names;
+}
+
+std::shared_ptr<const CpuModel> describe_cpu(const CpuChoice& choice) {
+  for (const x86::Chip& chip : x86::chips()) {
+    if (text::same_name(choice.name, chip.name)) {
+      return std::make_shared<const CpuModel>(x86::describe(chip, choice));
+    }
+  }
+  throw std::invalid_argument(text::cat("unknown CPU ", text::quote(choice.name),
+                                        text::did_you_mean(choice.name, cpu_names()),
+                                        " `pmusim list` shows them all"));
+}
+
+}  // namespace pmusim::model

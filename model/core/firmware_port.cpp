@@ -1,0 +1,48 @@
+#include "model/core/firmware_port.hpp"
+
+#include "model/arch/text.hpp"
+
+namespace pmusim::model {
+
+void FirmwarePort::fail(BusAddress address, std::optional<std::uint64_t> written) const {
+  throw RunError(text::cat("in the driver, ", core_.explain_fault(address, written)));
+}
+
+std::uint64_t FirmwarePort::read(RegisterNumber number) {
+  const auto value = core_.read({.number = number});
+  if (!value) fail({.number = number});
+  core_.take_interrupts();
+  return *value;
+}
+
+void FirmwarePort::write(RegisterNumber number, std::uint64_t value) {
+  if (!core_.write(number, value)) fail({.number = number}, value);
+  core_.take_interrupts();
+}
+
+CpuidResult FirmwarePort::cpuid(std::uint32_t leaf) {
+  const auto result = core_.cpuid(leaf);
+  if (!result) fail({BusAddress::Space::cpuid, leaf});
+  core_.take_interrupts();
+  return *result;
+}
+
+std::uint64_t FirmwarePort::peek(RegisterNumber number) const {
+  const auto value = hardware_.peek(number);
+  if (!value) fail({.number = number});
+  return *value;
+}
+
+void FirmwarePort::store(Address address, std::uint64_t value) {
+  environment_.memory.store(address, value);
+}
+
+std::optional<arch::BranchOrigin> FirmwarePort::lbr_origin(unsigned entry) const {
+  return hardware_.lbr_origin(entry);
+}
+
+std::optional<unsigned> FirmwarePort::instruction_length(Address address) const {
+  return core_.code().length_at(address);
+}
+
+}  // namespace pmusim::model

@@ -1,0 +1,51 @@
+// A PMU as its core and the tools see it, without SystemC's headers.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/arch/cpu.hpp"
+#include "model/core/counter.hpp"
+#include "model/core/loop_state.hpp"
+#include "model/core/probe.hpp"
+
+namespace pmusim::model {
+
+/// A part of the hardware laid out for a person to read.
+struct UnitView {
+  std::string_view name;  ///< "lbr", "pebs", "muxes"
+  std::vector<std::string> lines;
+};
+
+class Hardware {
+ public:
+  virtual ~Hardware() = default;
+
+  /// Runs up to `limit` cycles of `span`, at least one, and stops after the first in which
+  /// something happens. Moves the environment's clock on, and returns the cycles run.
+  virtual Cycle advance(const Span& span, Cycle limit) = 0;
+  /// The core is taking a PMI.
+  virtual void on_interrupt(const InterruptFrame& /*frame*/) {}
+  /// Puts every register back to its reset value.
+  virtual void reset() = 0;
+
+  /// Lists all that an iteration of a loop can change, other than what it simply overwrites.
+  virtual void expose(LoopState& state) = 0;
+  /// What was last exposed has just been moved on by whole iterations.
+  virtual void on_iterations_skipped() {}
+
+  /// A register's value with no effect; nothing if this CPU lacks it.
+  virtual std::optional<std::uint64_t> peek(RegisterNumber number) const = 0;
+  /// In the order of `CpuModel::counters`.
+  virtual std::span<Counter* const> counters() const = 0;
+  /// How a counter's signal reaches it, where there is more to say than the signal's name.
+  virtual std::string route_to(unsigned /*counter*/) const { return {}; }
+  virtual std::optional<arch::BranchOrigin> lbr_origin(unsigned /*entry*/) const { return {}; }
+  virtual std::vector<UnitView> views() const { return {}; }
+  virtual void add_probes(Probes& probes) const = 0;
+};
+
+}  // namespace pmusim::model

@@ -1,0 +1,41 @@
+#include "model/core/run_limits.hpp"
+
+#include <algorithm>
+
+#include "model/arch/text.hpp"
+
+namespace pmusim::model {
+
+RunBudget::RunBudget(const RunLimits& limits) : limits_(limits) {
+  limits_.cycles = std::min(limits_.cycles, longest_run);
+}
+
+void RunBudget::reserve(std::uint64_t steps) const {
+  if (steps_ <= limits_.steps && steps <= limits_.steps - steps_) return;
+  throw RunError(text::cat("the run needs more than ", text::grouped(limits_.steps),
+                           " steps executed one by one; --max-steps raises the limit"));
+}
+
+void RunBudget::check() {
+  constexpr std::uint64_t steps_between_clock_reads = 4096;
+  reserve(0);
+  next_check_ = std::min(limits_.steps, steps_ + steps_between_clock_reads);
+  if (limits_.time && std::chrono::steady_clock::now() - start_ > *limits_.time) {
+    throw RunError("the run passed its time limit; --timeout raises it");
+  }
+}
+
+void RunBudget::fail_cycles() const {
+  throw RunError(text::cat("the run needs more than ", text::counted(limits_.cycles, "cycle"),
+                           limits_.cycles < longest_run ? "; --max-cycles raises the limit"
+                                                        : ", the most that can be simulated"));
+}
+
+void RunBudget::fail_storm() const {
+  throw RunError(text::cat(
+      "interrupt storm: ", text::counted(limits_.storm_pmis, "PMI"),
+      " with no workload cycle between them. The next PMI falls due before the handler has "
+      "returned: lengthen the period, or count user mode only. --max-storm raises the limit"));
+}
+
+}  // namespace pmusim::model

@@ -1,0 +1,56 @@
+// What ends a run that would otherwise never end.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+
+#include "pmusim/types.hpp"
+
+namespace pmusim::model {
+
+/// The run cannot go on: a limit was reached, or firmware faulted.
+class RunError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// SystemC's time, in picoseconds at a nanosecond a cycle, ends soon after this.
+inline constexpr Cycle longest_run = 10'000'000'000'000'000;
+
+struct RunLimits {
+  Cycle cycles = longest_run;
+  std::uint64_t steps = 1'000'000'000;  ///< Executed one by one; skipped ones are free.
+  std::uint64_t storm_pmis = 1000;      ///< With no workload cycle between them.
+  std::optional<std::chrono::duration<double>> time{};
+};
+
+/// Counts a run's steps and its time against the limits.
+class RunBudget {
+ public:
+  explicit RunBudget(const RunLimits& limits);
+
+  const RunLimits& limits() const { return limits_; }
+  std::uint64_t steps() const { return steps_; }
+
+  void spend(std::uint64_t steps = 1) {
+    steps_ += steps;
+    if (steps_ > next_check_) check();
+  }
+  /// Fails at once if so many more steps would.
+  void reserve(std::uint64_t steps) const;
+
+  [[noreturn]] void fail_cycles() const;
+  [[noreturn]] void fail_storm() const;
+
+ private:
+  void check();
+
+  RunLimits limits_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::uint64_t steps_ = 0;
+  std::uint64_t next_check_ = 0;
+};
+
+}  // namespace pmusim::model

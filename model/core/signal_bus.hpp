@@ -1,0 +1,80 @@
+// The wires from the core to the counters, and the true total of each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/core/signal_table.hpp"
+#include "model/core/span.hpp"
+
+namespace pmusim::model {
+
+class LoopState;
+
+/// Between `present` and `withdraw` the bus carries one span; otherwise every wire is 0.
+class SignalBus {
+ public:
+  explicit SignalBus(SignalTable table);
+
+  const SignalTable& table() const { return table_; }
+  std::optional<Signal> intern(std::uint64_t code);
+  std::uint64_t total(Signal signal) const { return totals_.at(index_of(signal)); }
+
+  /// Drives `levels`, with the defaults that `Work` describes, and connects `span` to the bus.
+  void present(Span& span, std::span<const SignalLevel> levels) {
+    span.levels = levels_.data();
+    if (span.halted) return;
+    std::uint8_t instructions = 1;
+    for (const auto& [signal, value] : levels) {
+      if (signal == Signal::instructions) instructions = value;
+    }
+    const bool branch = !span.branches.empty();
+    set(Signal::cycles, 1);
+    set(Signal::branches, branch);
+    set(Signal::branch_misses, branch && span.branches.front().mispredicted);
+    for (const Signal signal : per_instruction) set(signal, instructions);
+    for (const auto& [signal, value] : levels) {
+      if (!is_known(signal)) refuse(signal);
+      set(signal, value);
+    }
+  }
+
+  /// Adds `cycles` of what was presented to the totals.
+  void withdraw(std::span<const SignalLevel> levels, Cycle cycles) {
+    for (std::size_t index = 1; index <= index_of(Signal::uops_retired); ++index) {
+      settle(index, cycles);
+    }
+    for (const SignalLevel& level : levels) settle(index_of(level.signal), cycles);
+  }
+
+  /// The same for a dense span. Of two lanes for one signal, the later counts.
+  void present(Span& span, std::span<const SignalLane> lanes);
+  void withdraw(const Span& span, std::span<const SignalLane> lanes, Cycle cycles);
+
+  /// For hardware that derives a signal from the span, and takes it back afterwards.
+  void set(Signal signal, std::uint8_t value) { levels_[index_of(signal)] = value; }
+
+  void expose(LoopState& state);
+
+ private:
+  static constexpr std::array per_instruction{Signal::instructions, Signal::uops_issued,
+                                              Signal::uops_executed, Signal::uops_retired};
+
+  bool is_known(Signal signal) const { return index_of(signal) - 1 < levels_.size() - 1; }
+  [[noreturn]] void refuse(Signal signal);
+  void settle(std::size_t index, Cycle cycles) {
+    totals_[index] += cycles * levels_[index];
+    levels_[index] = 0;
+  }
+  void fit_table();
+
+  SignalTable table_;
+  std::vector<std::uint8_t> levels_;
+  std::vector<const std::uint8_t*> lanes_;
+  std::vector<std::uint64_t> totals_;
+};
+
+}  // namespace pmusim::model

@@ -1,0 +1,36 @@
+#include "model/core/signal_table.hpp"
+
+#include "model/arch/text.hpp"
+#include "model/core/cpu_model.hpp"
+#include "model/core/span.hpp"
+
+namespace pmusim::model {
+
+std::optional<Signal> find_neutral_signal(std::string_view name) {
+  for (std::uint32_t index = 1; index < neutral_signal_names.size(); ++index) {
+    if (text::same_name(name, neutral_signal_names[index])) return Signal{index};
+  }
+  return std::nullopt;
+}
+
+SignalTable::SignalTable(const CpuModel& cpu) : wire_of_(cpu.wire_of) {
+  for (const auto& [signal, code] : cpu.neutral_signals) {
+    by_wire_.emplace(wire_of_(code).value(), signal);
+  }
+}
+
+std::optional<Signal> SignalTable::intern(std::uint64_t code) {
+  const auto wire = wire_of_(code);
+  if (!wire) return std::nullopt;
+  const auto [entry, added] = by_wire_.try_emplace(*wire, static_cast<Signal>(size()));
+  if (added) codes_.push_back(*wire);
+  return entry->second;
+}
+
+std::string SignalTable::name(Signal signal) const {
+  const std::size_t index = index_of(signal);
+  if (index < neutral_signal_names.size()) return std::string(neutral_signal_names[index]);
+  return text::cat('r', text::hex_digits(codes_.at(index - neutral_signal_names.size()), 4));
+}
+
+}  // namespace pmusim::model
