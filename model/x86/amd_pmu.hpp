@@ -1,0 +1,35 @@
+// An AMD core's PMU, families 10h and 15h: counters and selects, with no status and no freeze.
+// Not modelled: IBS, the northbridge's counters, and the guest-only and host-only bits.
+#pragma once
+
+#include <vector>
+
+#include "model/core/pmu_module.hpp"
+#include "model/x86/general_counters.hpp"
+#include "model/x86/lvtpc.hpp"
+
+namespace pmusim::model::x86 {
+
+class AmdPmu final : public PmuModule {
+ public:
+  /// `chip` and `cpu` must outlive it.
+  AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const CpuModel& cpu,
+         Environment& environment);
+
+  Cycle advance(const Span& span, Cycle limit) override;
+  void reset() override;
+  void expose(LoopState& state) override;
+  std::span<Counter* const> counters() const override { return counters_; }
+  void add_probes(Probes& probes) const override;
+
+ private:
+  void attach(unsigned n, RegisterNumber select, RegisterNumber counter);
+  void write_counter(unsigned n, std::uint64_t value);
+
+  GeneralCounters general_;
+  Lvtpc lvtpc_;
+  std::vector<Counter*> counters_;
+  std::uint64_t overflowed_ = 0;  ///< Since they were written. Not a register: for the monitors.
+};
+
+}  // namespace pmusim::model::x86

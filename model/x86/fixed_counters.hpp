@@ -1,0 +1,40 @@
+// Intel's fixed counters: instructions, cycles and reference cycles.
+#pragma once
+
+#include <systemc>
+#include <vector>
+
+#include "model/arch/x86.hpp"
+#include "model/core/counter.hpp"
+#include "model/core/probe.hpp"
+#include "model/core/register_bank.hpp"
+#include "model/x86/chips.hpp"
+
+namespace pmusim::model::x86 {
+
+class FixedCounters : public sc_core::sc_module {
+ public:
+  FixedCounters(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs);
+
+  unsigned size() const { return chip_.fixed; }
+  Counter& counter(unsigned n) { return counters_[n]; }
+  bool interrupts(unsigned n) const { return arch::x86::FixedControl::interrupt.in(control(n)); }
+  bool has_ring(unsigned n) const;
+
+  /// Opens the counter's gates as far as its control bits and `outside` allow.
+  void update_gates(unsigned n, Gate outside);
+
+  void reset();
+  void add_probes(Probes& probes) const;
+
+ private:
+  std::uint64_t control(unsigned n) const {
+    return arch::x86::FixedControl::counter(n).of(control_);
+  }
+
+  const Chip& chip_;
+  std::vector<Counter> counters_;
+  std::uint64_t control_ = 0;
+};
+
+}  // namespace pmusim::model::x86

@@ -1,0 +1,51 @@
+// The programmable counters and their event selects, on Intel and AMD alike.
+// Not modelled: pin control and AnyThread, which are kept without effect.
+#pragma once
+
+#include <systemc>
+#include <vector>
+
+#include "model/arch/x86.hpp"
+#include "model/core/counter.hpp"
+#include "model/core/environment.hpp"
+#include "model/core/probe.hpp"
+#include "model/x86/chips.hpp"
+
+namespace pmusim::model::x86 {
+
+class GeneralCounters : public sc_core::sc_module {
+ public:
+  GeneralCounters(const sc_core::sc_module_name& name, const Chip& chip, Environment& environment);
+
+  unsigned size() const { return chip_.general; }
+  Counter& counter(unsigned n) { return counters_[n]; }
+  const Counter& counter(unsigned n) const { return counters_[n]; }
+  std::uint64_t select(unsigned n) const { return selects_[n].value; }
+  std::uint64_t code(unsigned n) const { return select(n) & arch::x86::EventSelect::code; }
+  bool interrupts(unsigned n) const { return arch::x86::EventSelect::interrupt.in(select(n)); }
+  /// Changes whenever the select is written.
+  std::uint64_t select_writes(unsigned n) const { return selects_[n].writes; }
+
+  void write_select(unsigned n, std::uint64_t value);
+  /// Opens the counter's gates as far as its select and `outside`, the rest of the PMU, allow.
+  void update_gates(unsigned n, Gate outside);
+
+  void reset();
+  void add_probes(Probes& probes) const;
+
+ private:
+  struct Select {
+    std::uint64_t value = 0;
+    std::uint64_t writes = 0;
+    bool countable = true;
+  };
+
+  void warn_of_wrong_counter(unsigned n);
+
+  const Chip& chip_;
+  Environment& environment_;
+  std::vector<Counter> counters_;
+  std::vector<Select> selects_;
+};
+
+}  // namespace pmusim::model::x86
