@@ -1,0 +1,12 @@
+// Explains why events do not fit together.
+#pragma once
+
+#include "pmu/core/backend.hpp"
+
+namespace pmusim::pmu {
+
+/// Names the smallest set among `events` that has no plan, and what it fights over. All of
+/// `events` together must have none.
+Refusal explain_conflict(const Backend& backend, Events events);
+
+}  // namespace pmusim::pmu

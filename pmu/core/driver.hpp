@@ -1,0 +1,76 @@
+// The perf-style driver: events, groups, periods and samples, on whatever PMU it finds.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "pmu/core/scheduler.hpp"
+
+namespace pmusim::pmu {
+
+/// An event as a read would give it now.
+struct Reading {
+  std::uint64_t count = 0;
+  std::optional<std::string> counter;
+  Cycle enabled_cycles = 0;
+  Cycle running_cycles = 0;
+};
+
+class Driver {
+ public:
+  using Names = std::span<const std::string>;
+  using Outcome = std::optional<Refusal>;
+
+  /// Boots. On a CPU that it does not know, it then refuses every event.
+  Driver(arch::Cpu& cpu, const Switches& switches);
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+
+  /// Creates an event, disabled. Throws BadEvent if its spec names none. A closed event's name may
+  /// be used again.
+  Outcome open(EventRequest request);
+  // On a leader these act on its whole group. All the events change together.
+  Outcome enable(Names names);
+  Outcome disable(Names names);
+  Outcome close(Names names);
+
+  Outcome reset(Names names);
+  Outcome set_period(const std::string& name, std::uint64_t period);
+  void switch_task(const std::string& task);
+  void tick();
+  void handle_pmi(const InterruptFrame& frame);
+
+  // These cost nothing and disturb nothing.
+  /// Open or closed; null if it was never opened.
+  const Event* find(const std::string& name) const;
+  /// In the order in which their names were first opened.
+  const std::deque<Event>& events() const { return events_; }
+  Reading peek(const Event& event) const;
+  /// A plan for these events all together, on an idle PMU.
+  OrRefusal<Plan> try_together(std::span<const EventRequest> requests) const;
+  std::string counter_name(unsigned counter) const { return backend_->counter_name(counter); }
+
+ private:
+  template <class Action>
+  Outcome on_events(const arch::Routine& routine, Names names, Action action);
+  Event* find_open(const std::string& name);
+  OrRefusal<Event> make_event(EventRequest request) const;
+  Outcome check_membership(Event& event);
+  Outcome create(EventRequest request);
+  Outcome announced(Outcome outcome, const std::string& name);
+  bool deliver(Event& event, Sample sample);
+
+  arch::Cpu& cpu_;
+  Switches switches_;
+  std::unique_ptr<Backend> backend_;
+  Outcome boot_failure_;
+  std::optional<Scheduler> scheduler_;
+  std::deque<Event> events_;
+  std::unordered_map<std::string, Event*> by_name_;
+};
+
+}  // namespace pmusim::pmu

@@ -1,0 +1,55 @@
+// Decides which groups are on the hardware, and moves them on and off.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pmu/core/backend.hpp"
+
+namespace pmusim::pmu {
+
+class Scheduler {
+ public:
+  /// What must happen to an event while it is off its counter.
+  struct Edit {
+    Event* event;
+    std::function<void()> apply;
+  };
+
+  Scheduler(arch::Cpu& cpu, Backend& backend) : cpu_(cpu), backend_(backend) {}
+
+  const std::string& task() const { return task_; }
+
+  void add_group(Event& leader) { groups_.push_back(&leader); }
+  void remove_group(const Event& leader) { std::erase(groups_, &leader); }
+  void switch_to(const std::string& task);
+  /// Rotates the groups if any is waiting, and lets throttled events run again.
+  void tick();
+  /// Brings the hardware into line with the events. `why` explains any that leave it.
+  void reschedule(std::string_view why, std::span<const Edit> edits = {});
+
+ private:
+  struct Choice {
+    std::vector<Event*> events;
+    Plan plan;
+  };
+
+  bool may_run(const Event& event) const;
+  std::vector<Event*> runnable_in(Event& leader) const;
+  Choice choose();
+  void leave_off(Event& leader, Events with_it);
+  void keep_time(const Choice& choice);
+  void install(const Choice& choice, std::string_view why, std::span<const Edit> edits);
+  void announce_slot(const Event& event, Events all);
+  void announce(arch::Decision::Kind kind, const Event& event, const std::string& text);
+
+  arch::Cpu& cpu_;
+  Backend& backend_;
+  std::vector<Event*> groups_;  ///< Their leaders, in the order in which they take turns.
+  std::vector<Event*> running_;
+  std::string task_ = "main";
+  bool task_changed_ = false;
+};
+
+}  // namespace pmusim::pmu

@@ -1,0 +1,34 @@
+#include "pmu/core/switches.hpp"
+
+namespace pmusim::pmu {
+
+std::span<const SwitchInfo> switch_table() {
+  static constexpr SwitchInfo table[] = {
+      {"tick_cycles", &Switches::tick_cycles,
+       "cycles between the timer's multiplexing ticks; 0 for no timer"},
+      {"samples_per_tick", &Switches::samples_per_tick,
+       "samples after which an event is throttled until the next tick; 0 for no limit"},
+      {"longest_period", &Switches::longest_period,
+       "x86: the most that a counter is preset by; 0 for the CPU's safe limit"},
+      {"shortest_period", &Switches::shortest_period,
+       "x86: the least that a counter is preset by; 0 for the CPU's safe limit"},
+      {"note_disabled_first", &Switches::note_disabled_first,
+       "Intel: note that the PMU is disabled before the write that disables it"},
+      {"claim_empty_pmis", &Switches::claim_empty_pmis,
+       "x86: claim a PMI whose overflow has already been served"},
+      {"obey_constraints", &Switches::obey_constraints,
+       "x86: put an event only on the general counters that can count it"},
+      {"late_ack", &Switches::late_ack,
+       "Haswell and later: unmask LVTPC after serving the counters, not before"},
+      {"freeze_lbr", &Switches::freeze_lbr, "Intel: set FREEZE_LBRS_ON_PMI"},
+      {"reset_lbr_on_switch", &Switches::reset_lbr_on_switch,
+       "Intel: empty the LBR when another task comes in"},
+      {"lbr_select_mask", &Switches::lbr_select_mask,
+       "Intel: the bits of the driver's LBR configuration that reach LBR_SELECT"},
+      {"offcore_rsp1_code", &Switches::offcore_rsp1_code,
+       "Intel: the code given to an event on MSR_OFFCORE_RSP_1; 0 for the CPU's own"},
+  };
+  return table;
+}
+
+}  // namespace pmusim::pmu

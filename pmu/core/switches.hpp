@@ -1,0 +1,35 @@
+// The firmware's settings. Most bring back a fault that a real driver has had.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+
+namespace pmusim::pmu {
+
+struct Switches {
+  std::uint64_t tick_cycles = 0;
+  std::uint64_t samples_per_tick = 0;
+  std::uint64_t longest_period = 0;
+  std::uint64_t shortest_period = 0;
+  bool note_disabled_first = true;
+  bool claim_empty_pmis = true;
+  bool obey_constraints = true;
+  bool late_ack = true;
+  bool freeze_lbr = true;
+  bool reset_lbr_on_switch = true;
+  std::uint64_t lbr_select_mask = 0x3ff;
+  std::uint64_t offcore_rsp1_code = 0;
+};
+
+struct SwitchInfo {
+  std::string_view name;
+  std::variant<bool Switches::*, std::uint64_t Switches::*> member;
+  std::string_view description;
+};
+
+std::span<const SwitchInfo> switch_table();
+
+}  // namespace pmusim::pmu
