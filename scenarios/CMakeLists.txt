@@ -1,0 +1,2 @@
+pmusim_library(pmusim_trace scenarios/trace)
+target_link_libraries(pmusim_trace PUBLIC pmusim_model)
