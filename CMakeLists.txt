@@ -2,7 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 project(pmusim VERSION 1.0.0 LANGUAGES C CXX
         DESCRIPTION "Cycle-accurate simulator of CPU performance-monitoring hardware")
 
-option(PMUSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PMUSIM_BUILD_CLI "Build the pmusim command as well as the library" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(PMUSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
+                       PMUSIM_BUILD_CLI OFF)
 option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -11,7 +14,9 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
                     $<$<BOOL:${PMUSIM_WERROR}>:-Werror>)
@@ -42,7 +47,9 @@ function(pmusim_library target)
 endfunction()
 
 add_subdirectory(model)
-add_subdirectory(pmu)
+if(PMUSIM_BUILD_CLI)
+  add_subdirectory(pmu)
+endif()
 add_subdirectory(scenarios)
 if(PMUSIM_BUILD_TESTS)
   enable_testing()

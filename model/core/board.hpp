@@ -15,10 +15,7 @@
 
 namespace pmusim::model {
 
-enum class Engine : std::uint8_t {
-  skip,  ///< Hands over whole spans, and skips iterations of loops.
-  step,  ///< Hands over one cycle at each edge of a clock.
-};
+using pmusim::Engine;
 
 struct BoardWires;
 /// Binds the wires itself, in the board's stead, and returns any module that it made to do so.

@@ -13,7 +13,8 @@ RunBudget::RunBudget(const RunLimits& limits) : limits_(limits) {
 void RunBudget::reserve(std::uint64_t steps) const {
   if (steps_ <= limits_.steps && steps <= limits_.steps - steps_) return;
   throw RunError(text::cat("the run needs more than ", text::grouped(limits_.steps),
-                           " steps executed one by one; --max-steps raises the limit"));
+                           " steps executed one by one; ", limits_.names.steps,
+                           " raises the limit"));
 }
 
 void RunBudget::check() {
@@ -21,21 +22,23 @@ void RunBudget::check() {
   reserve(0);
   next_check_ = std::min(limits_.steps, steps_ + steps_between_clock_reads);
   if (limits_.time && std::chrono::steady_clock::now() - start_ > *limits_.time) {
-    throw RunError("the run passed its time limit; --timeout raises it");
+    throw RunError(text::cat("the run passed its time limit; ", limits_.names.time, " raises it"));
   }
 }
 
 void RunBudget::fail_cycles() const {
   throw RunError(text::cat("the run needs more than ", text::counted(limits_.cycles, "cycle"),
-                           limits_.cycles < longest_run ? "; --max-cycles raises the limit"
-                                                        : ", the most that can be simulated"));
+                           limits_.cycles < longest_run
+                               ? text::cat("; ", limits_.names.cycles, " raises the limit")
+                               : ", the most that can be simulated"));
 }
 
 void RunBudget::fail_storm() const {
   throw RunError(text::cat(
       "interrupt storm: ", text::counted(limits_.storm_pmis, "PMI"),
       " with no workload cycle between them. The next PMI falls due before the handler has "
-      "returned: lengthen the period, or count user mode only. --max-storm raises the limit"));
+      "returned: lengthen the period, or count user mode only. ",
+      limits_.names.storm_pmis, " raises the limit"));
 }
 
 }  // namespace pmusim::model

@@ -4,26 +4,31 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
-#include <stdexcept>
+#include <string_view>
 
 #include "pmusim/types.hpp"
 
 namespace pmusim::model {
 
-/// The run cannot go on: a limit was reached, or firmware faulted.
-class RunError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+using pmusim::RunError;
 
 /// SystemC's time, in picoseconds at a nanosecond a cycle, ends soon after this.
 inline constexpr Cycle longest_run = 10'000'000'000'000'000;
+
+/// What the user sets to raise each limit, for messages.
+struct LimitNames {
+  std::string_view cycles = "--max-cycles";
+  std::string_view steps = "--max-steps";
+  std::string_view storm_pmis = "--max-storm";
+  std::string_view time = "--timeout";
+};
 
 struct RunLimits {
   Cycle cycles = longest_run;
   std::uint64_t steps = 1'000'000'000;  ///< Executed one by one; skipped ones are free.
   std::uint64_t storm_pmis = 1000;      ///< With no workload cycle between them.
   std::optional<std::chrono::duration<double>> time{};
+  LimitNames names{};
 };
 
 /// Counts a run's steps and its time against the limits.

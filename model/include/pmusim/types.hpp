@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 
 namespace pmusim {
@@ -48,6 +49,12 @@ struct Timing {
   Cycle register_write = 0;
   Cycle interrupt_entry = 0;
   Cycle interrupt_return = 0;
+};
+
+/// Both give the same result, bit for bit.
+enum class Engine : std::uint8_t {
+  skip,  ///< Hands over whole spans, and skips iterations of loops.
+  step,  ///< Hands over one cycle at each edge of a clock.
 };
 
 struct SignalLevel {
@@ -143,6 +150,12 @@ struct Warning {
   std::string kind;
   Cycle cycle = 0;
   std::string message;
+};
+
+/// The run cannot go on: a limit was reached, or firmware faulted.
+class RunError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 }  // namespace pmusim

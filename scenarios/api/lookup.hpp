@@ -1,0 +1,20 @@
+// From users' names to signals and registers. Each throws std::invalid_argument if there is none.
+#pragma once
+
+#include <string_view>
+
+#include "model/core/cpu_model.hpp"
+#include "model/core/hardware.hpp"
+#include "model/core/signal_bus.hpp"
+
+namespace pmusim::api {
+
+Signal find_signal(const model::CpuModel& cpu, model::SignalBus& signals, std::uint64_t code);
+Signal find_signal(const model::CpuModel& cpu, model::SignalBus& signals, std::string_view name);
+std::uint64_t total(const model::SignalBus& signals, Signal signal);
+
+RegisterNumber find_register(const model::CpuModel& cpu, std::string_view name);
+std::uint64_t peek(const model::CpuModel& cpu, const model::Hardware& hardware,
+                   RegisterNumber number);
+
+}  // namespace pmusim::api
