@@ -30,6 +30,7 @@ void Core::spend_overhead(const Overhead& overhead) {
   run(span, nothing_retired);
 
   span.cycles = 1;
+  span.ends_in_write = BusCycle::writing.in(overhead.bus.command);
   BatchBranch branch;
   if (overhead.branch) {
     branch = {.kind = overhead.branch->kind,

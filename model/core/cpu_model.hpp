@@ -79,6 +79,8 @@ struct CpuModel {
   std::vector<SignalCode> neutral_signals;
   /// One code for all the event codes that select the same signal; nothing if it selects none.
   std::optional<std::uint64_t> (*wire_of)(std::uint64_t code) = nullptr;
+  /// The vendor's name for such a code, if the model knows names; empty if it has none.
+  std::string_view (*wire_name)(std::uint64_t wire) = nullptr;
   std::optional<OffcoreLayout> offcore;
   std::optional<std::uint64_t> load_latency_code;
 

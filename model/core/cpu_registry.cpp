@@ -3,6 +3,7 @@
 
 #include "model/arch/text.hpp"
 #include "model/core/cpu_model.hpp"
+#include "model/power4/describe.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model {
@@ -10,6 +11,7 @@ namespace pmusim::model {
 std::vector<std::string_view> cpu_names() {
   std::vector<std::string_view> names;
   for (const x86::Chip& chip : x86::chips()) names.push_back(chip.name);
+  names.push_back(power4::cpu_name);
   return names;
 }
 
@@ -18,6 +20,9 @@ std::shared_ptr<const CpuModel> describe_cpu(const CpuChoice& choice) {
     if (text::same_name(choice.name, chip.name)) {
       return std::make_shared<const CpuModel>(x86::describe(chip, choice));
     }
+  }
+  if (text::same_name(choice.name, power4::cpu_name)) {
+    return std::make_shared<const CpuModel>(power4::describe(choice));
   }
   throw std::invalid_argument(text::cat("unknown CPU ", text::quote(choice.name),
                                         text::did_you_mean(choice.name, cpu_names()),

@@ -88,7 +88,6 @@ tlm::tlm_response_status RegisterBank::serve(tlm::tlm_generic_payload& payload, 
   if (access.write) {
     report(tlm::TLM_OK_RESPONSE);  // Before whatever the write sets off.
     owner.write(access.value);
-    if (after_write_) after_write_();
   } else {
     access.value = owner.read();
     std::memcpy(payload.get_data_ptr(), &access.value, sizeof access.value);
@@ -100,10 +99,13 @@ tlm::tlm_response_status RegisterBank::serve(tlm::tlm_generic_payload& payload, 
 
 void RegisterBank::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
   payload.set_response_status(serve(payload, true));
+  if (payload.is_write() && after_write_) after_write_();
 }
 
 unsigned RegisterBank::transport_dbg(tlm::tlm_generic_payload& payload) {
-  return serve(payload, false) == tlm::TLM_OK_RESPONSE ? payload.get_data_length() : 0;
+  if (serve(payload, false) != tlm::TLM_OK_RESPONSE) return 0;
+  if (payload.is_write() && after_write_) after_write_();
+  return payload.get_data_length();
 }
 
 tlm::tlm_sync_enum RegisterBank::nb_transport_fw(tlm::tlm_generic_payload& payload,

@@ -29,7 +29,7 @@ class RegisterBank : public sc_core::sc_module, private tlm::tlm_fw_transport_if
   void attach_storage(RegisterNumber number, std::uint64_t& word);
   /// Called when software reads the register, but not for a peek.
   void watch_reads(RegisterNumber number, std::function<void()> watcher);
-  /// Called after each write that does not fault.
+  /// Called after each write, even one that faults.
   void after_writes(std::function<void()> action) { after_write_ = std::move(action); }
 
   void attach_rdpmc(std::uint32_t index, RegisterNumber counter);

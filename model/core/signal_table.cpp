@@ -13,7 +13,7 @@ std::optional<Signal> find_neutral_signal(std::string_view name) {
   return std::nullopt;
 }
 
-SignalTable::SignalTable(const CpuModel& cpu) : wire_of_(cpu.wire_of) {
+SignalTable::SignalTable(const CpuModel& cpu) : wire_of_(cpu.wire_of), wire_name_(cpu.wire_name) {
   for (const auto& [signal, code] : cpu.neutral_signals) {
     by_wire_.emplace(wire_of_(code).value(), signal);
   }
@@ -27,10 +27,18 @@ std::optional<Signal> SignalTable::intern(std::uint64_t code) {
   return entry->second;
 }
 
+std::optional<Signal> SignalTable::find(std::uint64_t code) const {
+  const auto wire = wire_of_(code);
+  const auto entry = wire ? by_wire_.find(*wire) : by_wire_.end();
+  return entry != by_wire_.end() ? std::optional(entry->second) : std::nullopt;
+}
+
 std::string SignalTable::name(Signal signal) const {
   const std::size_t index = index_of(signal);
   if (index < neutral_signal_names.size()) return std::string(neutral_signal_names[index]);
-  return text::cat('r', text::hex_digits(codes_.at(index - neutral_signal_names.size()), 4));
+  const std::uint64_t wire = codes_.at(index - neutral_signal_names.size());
+  const std::string_view vendors = wire_name_ != nullptr ? wire_name_(wire) : "";
+  return vendors.empty() ? text::cat('r', text::hex_digits(wire, 4)) : std::string(vendors);
 }
 
 }  // namespace pmusim::model

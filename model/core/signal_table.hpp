@@ -31,13 +31,16 @@ class SignalTable {
 
   /// The signal that an event code selects, or nothing if the code can select none.
   std::optional<Signal> intern(std::uint64_t code);
+  /// The same, but nothing for a signal that has not been met.
+  std::optional<Signal> find(std::uint64_t code) const;
 
   std::size_t size() const { return neutral_signal_names.size() + codes_.size(); }
-  /// A neutral name, or the code as in "r0148".
+  /// A neutral name, a vendor's, or the code as in "r0148".
   std::string name(Signal signal) const;
 
  private:
   std::optional<std::uint64_t> (*wire_of_)(std::uint64_t code);
+  std::string_view (*wire_name_)(std::uint64_t wire);
   std::unordered_map<std::uint64_t, Signal> by_wire_;
   std::vector<std::uint64_t> codes_;
 };

@@ -21,7 +21,8 @@ struct Span {
   Mode mode = Mode::user;
   Mode to_mode = Mode::user;  ///< Where its branches end.
   bool halted = false;
-  std::uint8_t length = 0;  ///< Bytes by which each instruction moves the ip.
+  bool ends_in_write = false;  ///< A register write lands at the end of its one cycle.
+  std::uint8_t length = 0;     ///< Bytes by which each instruction moves the ip.
   Address ip = 0;
 
   const std::uint8_t* levels = nullptr;        ///< By signal.

@@ -1,0 +1,15 @@
+// POWER4 as a CPU that can be built.
+#pragma once
+
+#include <string_view>
+
+#include "model/core/cpu_model.hpp"
+
+namespace pmusim::model::power4 {
+
+inline constexpr std::string_view cpu_name = "power4";
+
+/// Throws std::invalid_argument if `choice` asks for a CPUID model.
+CpuModel describe(const CpuChoice& choice);
+
+}  // namespace pmusim::model::power4

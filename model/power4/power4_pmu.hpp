@@ -1,0 +1,41 @@
+// The performance monitor of the first POWER4. docs/power4.md draws it.
+#pragma once
+
+#include "model/core/pmu_module.hpp"
+#include "model/power4/control.hpp"
+#include "model/power4/counter_bank.hpp"
+#include "model/power4/event_bus.hpp"
+#include "model/power4/sampler.hpp"
+
+namespace pmusim::model::power4 {
+
+class Power4Pmu final : public PmuModule {
+ public:
+  /// `cpu` must outlive it.
+  Power4Pmu(const sc_core::sc_module_name& name, const CpuModel& cpu, Environment& environment);
+
+  Cycle advance(const Span& span, Cycle limit) override;
+  void on_interrupt(const InterruptFrame& frame) override;
+  void reset() override;
+  void expose(LoopState& state) override;
+  std::span<Counter* const> counters() const override { return counters_.all(); }
+  std::string route_to(unsigned counter) const override;
+  std::vector<UnitView> views() const override;
+  void add_probes(Probes& probes) const override;
+
+ private:
+  void attach_with_view(RegisterNumber number, const std::uint64_t& word,
+                        RegisterBank::Writer writer);
+  void follow_registers();
+  void test_condition();
+
+  Control control_;
+  EventBus bus_;
+  CounterBank counters_;
+  Sampler sampler_;
+  Address srr0_ = 0;
+  std::uint64_t srr1_ = 0;
+  std::optional<arch::power4::Mmcrs> connected_;  ///< What the counters' inputs were picked by.
+};
+
+}  // namespace pmusim::model::power4
