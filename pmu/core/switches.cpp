@@ -27,6 +27,8 @@ std::span<const SwitchInfo> switch_table() {
        "Intel: the bits of the driver's LBR configuration that reach LBR_SELECT"},
       {"offcore_rsp1_code", &Switches::offcore_rsp1_code,
        "Intel: the code given to an event on MSR_OFFCORE_RSP_1; 0 for the CPU's own"},
+      {"unmarked_ip_from_srr0", &Switches::unmarked_ip_from_srr0,
+       "POWER4: take an unmarked event's sample from SRR0 and SRR1, not from SIAR"},
   };
   return table;
 }

@@ -22,6 +22,7 @@ struct Switches {
   bool reset_lbr_on_switch = true;
   std::uint64_t lbr_select_mask = 0x3ff;
   std::uint64_t offcore_rsp1_code = 0;
+  bool unmarked_ip_from_srr0 = true;
 };
 
 struct SwitchInfo {

@@ -1,0 +1,119 @@
+#include "pmu/power4/demand.hpp"
+
+#include <bit>
+#include <utility>
+
+#include "model/arch/power4.hpp"
+#include "model/arch/text.hpp"
+
+namespace pmusim::pmu::power4 {
+namespace {
+
+using arch::power4::ttm_count;
+using text::cat;
+
+constexpr unsigned counters_per_side = 4;
+constexpr unsigned all_ttms = (1U << ttm_count) - 1;
+constexpr std::size_t ifu_upper = 2, ifu_lower = 3;
+
+unsigned side_for(const Needs& needs) { return needs.pmc ? side_of(*needs.pmc) : needs.lane % 2; }
+
+bool depends_on(const Source& source, unsigned ttms) {
+  const unsigned usable = source.ttms();
+  return usable != 0 && (usable & ~ttms) == 0;
+}
+
+}  // namespace
+
+std::optional<Shortage> Demand::add(const Needs& needs) {
+  if (needs.kind == EventKind::cycles) {
+    ++cycles_events_;
+    return std::nullopt;
+  }
+  if (needs.pmc) {
+    const unsigned counter = 1U << *needs.pmc;
+    if ((std::exchange(named_counters_, named_counters_ | counter) & counter) != 0) {
+      return Shortage::counter;
+    }
+  }
+  if (needs.source != nullptr) {
+    const Source*& lane = lanes_[needs.lane];
+    if (lane != nullptr && lane != needs.source) return Shortage::lane;
+    lane = needs.source;
+    const unsigned with_it = sources_ | 1U << (needs.source - sources.data());
+    if (std::exchange(sources_, with_it) != with_it && crowded_ttms() != 0) return Shortage::ttms;
+  }
+  if (++bound_[side_for(needs)] > counters_per_side) return Shortage::side;
+  if (!sample_enable_) sample_enable_ = needs.sample_enable;
+  if (needs.sample_enable && needs.sample_enable != sample_enable_) return Shortage::sample_enable;
+  return std::nullopt;
+}
+
+// By Hall's theorem, every source can have a TTM to itself unless there is such a set.
+unsigned Demand::crowded_ttms() const {
+  for (unsigned ttms = 1; ttms <= all_ttms; ++ttms) {
+    int dependents = 0;
+    for (std::size_t source = 0; source < source_count; ++source) {
+      if (uses(source) && depends_on(sources[source], ttms)) ++dependents;
+    }
+    if (dependents > std::popcount(ttms)) return ttms;
+  }
+  return 0;
+}
+
+std::string Demand::explain(Shortage shortage, const Needs& needs) const {
+  switch (shortage) {
+    case Shortage::counter:
+      return cat("two events need PMC", needs.pmc.value_or(0) + 1);
+    case Shortage::lane:
+      return cat("byte lane ", needs.lane, " is wanted by both ", lanes_[needs.lane]->name, " and ",
+                 needs.source->name);
+    case Shortage::side:
+      return cat("five events need the four counters ", side_names[side_for(needs)]);
+    case Shortage::sample_enable:
+      return "a marked event needs SAMPLE_ENABLE set, and the decoder of unmarked loads' sources "
+             "needs it clear";
+    case Shortage::ttms:
+      break;
+  }
+  const unsigned crowded = crowded_ttms();
+  std::vector<std::string_view> units;
+  for (std::size_t source = 0; source < source_count; ++source) {
+    if (uses(source) && depends_on(sources[source], crowded)) units.push_back(sources[source].name);
+  }
+  std::vector<std::string> ttms;
+  for (unsigned ttm = 0; ttm < ttm_count; ++ttm) {
+    if (arch::Flag{ttm}.in(crowded)) ttms.push_back(cat("TTM", ttm));
+  }
+  return cat(text::listed(units), " need a TTM each, but reach only ", text::listed(ttms));
+}
+
+bool Demand::is_within_linux_limits() const {
+  return bound_[1] + cycles_events_ <= counters_per_side && !(uses(ifu_upper) && uses(ifu_lower));
+}
+
+bool Demand::choose_from(std::size_t source, unsigned free_ttms, TtmChoice& choice) const {
+  if (source == source_count) return true;
+  const unsigned usable = uses(source) ? sources[source].ttms() : 0;
+  if (usable == 0) return choose_from(source + 1, free_ttms, choice);
+  for (unsigned ttm = 0; ttm < ttm_count; ++ttm) {
+    if (!arch::Flag{ttm}.in(usable & free_ttms)) continue;
+    choice[source] = ttm;
+    if (choose_from(source + 1, free_ttms & ~(1U << ttm), choice)) return true;
+  }
+  return false;
+}
+
+TtmChoice Demand::choose_ttms() const {
+  TtmChoice choice{};
+  choose_from(0, all_ttms, choice);
+  return choice;
+}
+
+Demand demand_of(std::span<const Needs> events) {
+  Demand demand;
+  for (const Needs& needs : events) demand.add(needs);
+  return demand;
+}
+
+}  // namespace pmusim::pmu::power4
