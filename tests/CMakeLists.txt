@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
+
+set(PMUSIM_DATA_DIR "" CACHE PATH "Reference data that is not in this tree; its tests skip without it")
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp model/*.cpp pmu/*.cpp scenarios/*.cpp cli/*.cpp)
 if(sources)
@@ -8,5 +11,8 @@ pmusim_expose(pmusim_tests PRIVATE tests/support)
 # Tests spend their time in the product, so optimising them would only slow the build.
 target_compile_options(pmusim_tests PRIVATE -O0)
 target_link_libraries(pmusim_tests PRIVATE pmusim::systemc pmusim_trace pmusim_pmu GTest::gmock GTest::gtest_main)
+target_link_libraries(pmusim_tests PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(pmusim_tests PRIVATE PMUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                PMUSIM_DATA_DIR="${PMUSIM_DATA_DIR}")
 gtest_discover_tests(pmusim_tests DISCOVERY_MODE PRE_TEST)
 endif()
