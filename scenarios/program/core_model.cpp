@@ -1,0 +1,152 @@
+#include "scenarios/program/core_model.hpp"
+
+#include <algorithm>
+
+namespace pmusim::program {
+namespace {
+
+/// Where a system call lands, as an offset into the kernel's text.
+constexpr Address system_call_entry = 0x600;
+
+}  // namespace
+
+CoreModel::CoreModel(model::System& system)
+    : core_(system.core()),
+      kernel_entry_(system.cpu().kernel_text + system_call_entry),
+      possible_signals_(branch_signals(system)),
+      instructions_(capacity),
+      addresses_(capacity),
+      branches_(capacity),
+      signal_values_(possible_signals_.size()) {}
+
+bool CoreModel::feed(Signal signal) {
+  const auto is_it = [&](const BranchSignal& each) { return each.signal == signal; };
+  if (is_always_fed(signal) || std::any_of(signals_.begin(), signals_.end(), is_it)) return true;
+  const auto found = std::find_if(possible_signals_.begin(), possible_signals_.end(), is_it);
+  if (found != possible_signals_.end()) signals_.push_back(*found);
+  return found != possible_signals_.end();
+}
+
+CoreModel::~CoreModel() {
+  if (!remembered_.empty()) core_.code().use_decoder({});
+}
+
+void CoreModel::remember_code() {
+  remembered_.resize(1 << 16);
+  core_.code().use_decoder([this](Address address) -> std::optional<unsigned> {
+    const auto found = lengths_.find(address);
+    if (found == lengths_.end()) return std::nullopt;
+    return found->second;
+  });
+}
+
+void CoreModel::remember(const Block& block) {
+  constexpr std::size_t most_lengths = 1 << 20;
+  std::uint64_t& slot = remembered_[block.serial() % remembered_.size()];
+  if (slot == block.serial()) return;
+  if (lengths_.size() >= most_lengths) {
+    run_batch();
+    lengths_.clear();
+    std::fill(remembered_.begin(), remembered_.end(), 0);
+  }
+  slot = block.serial();
+  for (unsigned index = 0; index < block.size(); ++index) {
+    lengths_[block.address(index)] = block.length(index);
+  }
+}
+
+void CoreModel::on_block(const Block& block, Address next) {
+  if (next_ != block.start()) return_to_user_mode(block.start());
+  if (!remembered_.empty()) remember(block);
+  next_ = next;
+
+  const unsigned size = block.size();
+  unsigned cycle_end = retire_width - waiting_;
+  for (; cycle_end < size; cycle_end += retire_width) {
+    add_cycle(retire_width, {block.address(cycle_end - 1), block.address(cycle_end)});
+  }
+  const unsigned rest = retire_width - (cycle_end - size);
+  const RetiredAddresses addresses{block.address(size - 1), next};
+  const std::optional<BranchKind> kind = block.branch();
+  waiting_ = 0;
+
+  if (!kind) {
+    waiting_ = rest % retire_width;
+    last_waiting_ = addresses.last;
+    if (waiting_ == 0) add_cycle(rest, addresses);
+  } else if (kind == BranchKind::far) {
+    enter_kernel(block, rest);
+  } else {
+    BatchBranch branch{
+        .cycle = cycles_,
+        .kind = *kind,
+        .taken = static_cast<bool>((kind != BranchKind::cond) | (next != block.end())),
+        .length = block.length(size - 1),
+        .from = addresses.last,
+        .to = next};
+    branch.mispredicted = predictor_.mispredicts(branch);
+    branches_[branch_count_++] = branch;
+    add_cycle(rest, addresses);
+    if (branch.mispredicted) {
+      std::fill_n(&instructions_[cycles_], mispredict_penalty, 0);
+      std::fill_n(&addresses_[cycles_], mispredict_penalty, addresses);
+      cycles_ += mispredict_penalty;
+    }
+  }
+  if (cycles_ >= batch_cycles) run_batch();
+}
+
+void CoreModel::run_batch() {
+  if (cycles_ == 0) return;
+  const std::span branches(branches_.data(), std::exchange(branch_count_, 0));
+  std::vector<SignalLane> lanes{{Signal::instructions, instructions_}};
+  for (std::size_t index = 0; index < signals_.size(); ++index) {
+    std::vector<std::uint8_t>& values = signal_values_[index];
+    values.assign(cycles_, 0);
+    for (const BatchBranch& branch : branches)
+      values[branch.cycle] = signals_[index].counts(branch);
+    lanes.push_back({signals_[index].signal, values});
+  }
+  core_.execute(Batch{.cycles = std::exchange(cycles_, 0),
+                      .mode = Mode::user,
+                      .lanes = lanes,
+                      .branches = branches,
+                      .addresses = addresses_});
+  on_progress();
+}
+
+void CoreModel::leave_user_mode() {
+  if (waiting_ != 0 && next_) add_cycle(std::exchange(waiting_, 0), {last_waiting_, *next_});
+  next_.reset();
+  run_batch();
+}
+
+/// A batch has one mode, so this cycle goes by itself.
+void CoreModel::enter_kernel(const Block& block, unsigned instructions) {
+  leave_user_mode();
+  std::vector<SignalLevel> levels{{Signal::instructions, static_cast<std::uint8_t>(instructions)}};
+  for (const auto& [signal, counts] : signals_) {
+    levels.push_back({signal, counts({.kind = BranchKind::far})});
+  }
+  core_.execute(Work{
+      .mode = Mode::user,
+      .ip = block.address(block.size() - 1),
+      .length = block.length(block.size() - 1),
+      .signals = levels,
+      .branch = Branch{.kind = BranchKind::far, .to = kernel_entry_, .to_mode = Mode::kernel}});
+}
+
+/// All that is simulated of a system call, a signal's delivery or the start of a thread.
+void CoreModel::return_to_user_mode(Address ip) {
+  leave_user_mode();
+  core_.execute(Work{.mode = Mode::kernel,
+                     .ip = kernel_entry_,
+                     .branch = Branch{.kind = BranchKind::far, .to = ip, .to_mode = Mode::user}});
+}
+
+void CoreModel::on_mapping(const Mapping& /*mapping*/) { run_batch(); }
+void CoreModel::on_thread(ThreadId /*thread*/) { leave_user_mode(); }
+void CoreModel::on_thread_exit() { leave_user_mode(); }
+void CoreModel::on_end(const Ending& /*ending*/) { leave_user_mode(); }
+
+}  // namespace pmusim::program

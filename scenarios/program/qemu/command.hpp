@@ -1,0 +1,21 @@
+// What execvp does and QEMU does not: search PATH, and find a script's interpreter.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace pmusim::program::qemu {
+
+struct Command {
+  std::filesystem::path executable;  ///< An x86-64 ELF file.
+  std::vector<std::string> arguments;
+};
+
+std::optional<std::filesystem::path> find_on_path(const std::string& name);
+
+/// Throws ProgramError if `words` cannot be run.
+Command resolve_command(std::vector<std::string> words);
+
+}  // namespace pmusim::program::qemu
