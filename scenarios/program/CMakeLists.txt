@@ -15,6 +15,7 @@ endif()
 add_library(pmusim_qemu_plugin MODULE plugin/plugin.cpp)
 set_target_properties(pmusim_qemu_plugin PROPERTIES PREFIX "" OUTPUT_NAME pmusim-qemu-plugin
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_link_libraries(pmusim_qemu_plugin PRIVATE Zydis::Zydis)
 # QEMU has no sanitizer's run-time library.
 target_compile_options(pmusim_qemu_plugin PRIVATE -fno-sanitize=all)
 target_link_options(pmusim_qemu_plugin PRIVATE -fno-sanitize=all)

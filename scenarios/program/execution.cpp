@@ -19,7 +19,10 @@ Block::Block(Address start, std::span<const std::uint8_t> lengths, std::optional
     offsets_.push_back(static_cast<std::uint16_t>(offsets_.back() + length));
   }
   end_ = address(size_);
-  target_ = branch && branch != BranchKind::far && !is_indirect() ? target : end_;
+  using enum BranchKind;
+  indirect_ = branch == ret || branch == ind_call || branch == ind_jump;
+  target_ = branch == cond || branch == jump || branch == call ? target : end_;
+  not_taken_ = branch == cond ? end_ : target_;
 }
 
 Block Block::slice(unsigned from, unsigned to) const {

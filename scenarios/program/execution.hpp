@@ -1,6 +1,7 @@
 // What a program did, as a live run or a trace tells it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -43,21 +44,18 @@ class Block {
   std::optional<BranchKind> branch() const { return branch_; }
   /// Of a direct branch; otherwise the end.
   Address target() const { return target_; }
-  bool is_indirect() const {
-    return branch_ == BranchKind::ret || branch_ == BranchKind::ind_call ||
-           branch_ == BranchKind::ind_jump;
-  }
-  bool can_reach(Address next) const {
-    return next == target_ || (next == end_ && branch_ == BranchKind::cond) || is_indirect();
-  }
+  bool is_indirect() const { return indirect_; }
+  /// Whether `next` is a successor that the code itself names.
+  bool leads_to(Address next) const { return std::min(next ^ target_, next ^ not_taken_) == 0; }
 
   /// Instructions `from` up to, but without, `to`.
   Block slice(unsigned from, unsigned to) const;
 
  private:
-  Address start_ = 0, end_ = 0, target_ = 0;
+  Address start_ = 0, end_ = 0, target_ = 0, not_taken_ = 0;
   unsigned size_ = 0;
   std::optional<BranchKind> branch_;
+  bool indirect_ = false;
   std::vector<std::uint16_t> offsets_;
   std::uint64_t serial_ = 0;
 };

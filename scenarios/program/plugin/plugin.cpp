@@ -10,8 +10,10 @@
 #include <fstream>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "faults.hpp"
 #include "rings.hpp"
 
 using std::int64_t;
@@ -73,6 +75,7 @@ void send(Ring& ring, uint64_t word) {
   if (position >= ring.writable) {
     wait_until_read(ring, position - std::min(position, Ring::size / 2));
   }
+  __builtin_prefetch(&ring.at(position + Ring::lookahead), 1);
   ring.at(position) = word;
   ring.written.store(position + 1, std::memory_order_release);
 }
@@ -107,15 +110,17 @@ void send_code(Kind kind, uint64_t value, std::string bytes) {
   return &ring;
 }
 
-void on_block(unsigned /*vcpu*/, uint64_t block) {
+/// A fault leaves a block early, so `begun` always names the next instruction that may fault, or
+/// else the last. QEMU's own inline counter would be simpler, but is not safe among threads.
+void on_block(unsigned /*vcpu*/, uint64_t packed) {
   if (own_ring == nullptr) own_ring = start_thread();
   Ring& ring = *own_ring;
-  send(ring, Message::pack(Kind::block_starts, block, ring.begun));
-  ring.begun = 1;
+  const Message block{packed};
+  const uint64_t begun_before = std::exchange(ring.begun, block.small());
+  send(ring, Message::pack(Kind::block_starts, block.value(), begun_before));
 }
 
-// A fault leaves a block early. QEMU's own inline counter is not safe among threads.
-void on_instruction(unsigned /*vcpu*/, uint64_t begun) { own_ring->begun = begun; }
+void after_risky_instruction(unsigned /*vcpu*/, uint64_t begun) { own_ring->begun = begun; }
 
 void send_region_of(uint64_t address) {
   const auto holds = [&](const Region& each) {
@@ -137,19 +142,23 @@ void send_region_of(uint64_t address) {
 
 void on_translation(uint64_t /*id*/, void* block) {
   if (in_child) return;
+  const std::size_t count = qemu_plugin_tb_n_insns(block);
   std::string bytes;
-  for (std::size_t index = 0; index < qemu_plugin_tb_n_insns(block); ++index) {
-    void* const instruction = qemu_plugin_tb_get_insn(block, index);
-    const std::size_t size = qemu_plugin_insn_size(instruction);
-    bytes += static_cast<char>(size);
-    bytes.append(qemu_plugin_insn_data(instruction), size);
-    if (index > 0)
-      qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_instruction, 0, index + 1);
+  uint64_t begun = count;
+  for (std::size_t number = count; number > 0; --number) {
+    const void* const instruction = qemu_plugin_tb_get_insn(block, number - 1);
+    const std::string code(qemu_plugin_insn_data(instruction), qemu_plugin_insn_size(instruction));
+    bytes.insert(0, static_cast<char>(code.size()) + code);
+    if (number == count || !may_fault(code)) continue;
+    qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, number),
+                                           after_risky_instruction, 0,
+                                           std::exchange(begun, number));
   }
   const std::lock_guard lock(mutex);
   send_region_of(qemu_plugin_tb_vaddr(block));
   send_code(Kind::block, qemu_plugin_tb_vaddr(block), bytes);
-  qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, 0, blocks++);
+  qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, 0,
+                                       Message::pack(Kind::block_starts, blocks++, begun));
 }
 
 /// QEMU has dropped all its translations, and no thread is running.

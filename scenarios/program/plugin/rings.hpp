@@ -38,6 +38,8 @@ struct Message {
 /// One writer and one reader. All zeros is an empty ring.
 struct Ring {
   static constexpr std::uint64_t size = 1 << 16;
+  /// Each side fetches so far ahead, since the words are in the cache of the other.
+  static constexpr std::uint64_t lookahead = 256;
 
   std::uint64_t& at(std::uint64_t position) { return words[position % size]; }
 

@@ -115,6 +115,7 @@ void RingReader::read_thread(std::size_t index, std::uint64_t count) {
   if (threads_[index]) run(*threads_[index]);
   const std::uint64_t end = ring.read + count;
   for (std::uint64_t position = ring.read; position < end; ++position) {
+    __builtin_prefetch(&ring.at(position + Ring::lookahead));
     const Message message{ring.at(position)};
     if (message.kind() == Kind::block_starts) {
       threads_[index]->follower.begin(block(message.value()), message.small());

@@ -45,9 +45,9 @@ void ThreadFollower::return_from_handler(Address next) {
   const std::optional<Block> last = std::move(interrupted_.back());
   interrupted_.pop_back();
   if (!last) return;
-  // Going back to it means that it faulted or has more rounds to run, unless it jumps to itself.
-  const bool runs_again = next == last->start() && next != last->target();
-  if (!runs_again && last->can_reach(next)) listener_.on_block(*last, next);
+  // If it faulted, or has more rounds to run, the handler comes back to it or skips it.
+  const bool retired = last->is_indirect() ? next != last->start() : last->leads_to(next);
+  if (retired) listener_.on_block(*last, next);
 }
 
 /// With no return to go by, a branch is taken to have retired, and any other instruction to have

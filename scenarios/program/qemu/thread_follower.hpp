@@ -32,8 +32,8 @@ class ThreadFollower {
   /// until the following call, or `copy_current_block`.
   void begin(const Block& next, unsigned begun) {
     const Address start = next.start();
-    if (current_ != nullptr && begun == current_->size() && current_->can_reach(start) &&
-        !(current_->is_indirect() && handlers_.has(start))) {
+    if (current_ != nullptr && begun == current_->size() &&
+        (current_->is_indirect() ? !handlers_.has(start) : current_->leads_to(start))) {
       listener_.on_block(*current_, start);
     } else {
       arrive_otherwise(start, begun);
