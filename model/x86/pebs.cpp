@@ -52,7 +52,7 @@ Cycle Pebs::reach(const Span& span, Cycle limit) const {
 bool Pebs::finish_cycle(const Span& span, Cycle cycles, CounterMask overflows) {
   const std::uint64_t waiting = armed_ & enabled() & ~triggered_;
   armed_ |= overflows & enabled();
-  if (!record_fits()) return false;
+  if (!is_armed() || !record_fits()) return false;
   for (unsigned n = 0; n < general_.size(); ++n) {
     if (Flag{n}.in(waiting) && general_.counter(n).last_increment() != 0) trigger(n, span);
   }
