@@ -92,24 +92,9 @@ void Core::jump(Address ip) {
 }
 
 void Core::execute(const Work& work) {
-  if (work.branch && work.cycles != 1) throw std::invalid_argument("a branch takes one cycle");
   if (work.ip) jump(*work.ip);
-  const Mode mode = work.mode.value_or(default_mode());
-  const bool has_details =
-      work.marked || work.data_address || !work.offcore.empty() || !work.loads.empty();
-  Span span{.cycles = work.cycles,
-            .mode = mode,
-            .to_mode = mode,
-            .length = work.length,
-            .ip = ip_,
-            .work = has_details ? &work : nullptr};
   BatchBranch branch;
-  if (work.branch) {
-    branch = {0,   work.branch->kind, work.branch->taken, work.branch->mispredicted, work.length,
-              ip_, work.branch->to};
-    span.branches = {&branch, 1};
-    span.to_mode = work.branch->to_mode.value_or(mode);
-  }
+  Span span = span_of(work, work.mode.value_or(default_mode()), ip_, branch);
 
   while (span.cycles > 0) {
     if (code_.wants(ip_)) note_code(span, work.signals);

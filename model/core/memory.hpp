@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <unordered_map>
 
 #include "pmusim/types.hpp"
@@ -18,11 +19,17 @@ class Memory {
   /// Throws RunError past `most_words`.
   void store(Address address, std::uint64_t value);
 
+  /// From now on the words are somebody else's.
+  void redirect(std::function<std::uint64_t(Address)> load,
+                std::function<void(Address, std::uint64_t)> store);
+
  private:
   std::uint64_t word(Address aligned) const;
   void set_word(Address aligned, std::uint64_t value);
 
   std::unordered_map<Address, std::uint64_t> words_;
+  std::function<std::uint64_t(Address)> outside_load_;
+  std::function<void(Address, std::uint64_t)> outside_store_;
 };
 
 }  // namespace pmusim::model

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <stdexcept>
 
 #include "pmusim/types.hpp"
 
@@ -77,5 +78,25 @@ struct Span {
   std::span<const BatchBranch> search_branches(Cycle count) const;
   Address follow_branches(Cycle count) const;
 };
+
+/// The steady span of `work`, run from `ip`. It refers to `work`, and to `branch`, which it fills.
+inline Span span_of(const Work& work, Mode mode, Address ip, BatchBranch& branch) {
+  const bool has_details =
+      work.marked || work.data_address || !work.offcore.empty() || !work.loads.empty();
+  Span span{.cycles = work.cycles,
+            .mode = mode,
+            .to_mode = mode,
+            .length = work.length,
+            .ip = ip,
+            .work = has_details ? &work : nullptr};
+  if (work.branch) {
+    if (work.cycles != 1) throw std::invalid_argument("a branch takes one cycle");
+    branch = {0,  work.branch->kind, work.branch->taken, work.branch->mispredicted, work.length,
+              ip, work.branch->to};
+    span.branches = {&branch, 1};
+    span.to_mode = work.branch->to_mode.value_or(mode);
+  }
+  return span;
+}
 
 }  // namespace pmusim::model

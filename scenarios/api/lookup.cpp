@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "model/arch/text.hpp"
+#include "model/core/run_limits.hpp"
 
 namespace pmusim::api {
 
@@ -42,6 +43,12 @@ std::uint64_t peek(const model::CpuModel& cpu, const model::Hardware& hardware,
                    RegisterNumber number) {
   if (const auto value = hardware.peek(number)) return *value;
   throw std::invalid_argument(cat(cpu.name, " has no register ", text::hex(number)));
+}
+
+void check_latency(Cycle latency) {
+  if (latency <= model::longest_run) return;
+  throw std::invalid_argument(
+      cat("a latency must be from 0 to ", text::counted(model::longest_run, "cycle")));
 }
 
 }  // namespace pmusim::api

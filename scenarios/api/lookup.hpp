@@ -1,4 +1,4 @@
-// From users' names to signals and registers. Each throws std::invalid_argument if there is none.
+// Users' names and numbers, looked up and checked. A wrong one throws std::invalid_argument.
 #pragma once
 
 #include <string_view>
@@ -16,5 +16,7 @@ std::uint64_t total(const model::SignalBus& signals, Signal signal);
 RegisterNumber find_register(const model::CpuModel& cpu, std::string_view name);
 std::uint64_t peek(const model::CpuModel& cpu, const model::Hardware& hardware,
                    RegisterNumber number);
+
+void check_latency(Cycle latency);
 
 }  // namespace pmusim::api

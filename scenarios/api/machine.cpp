@@ -21,11 +21,8 @@ static_assert(MachineOptions{}.max_cycles == model::RunLimits{}.cycles &&
 
 model::SystemOptions system_options(const MachineOptions& options) {
   const Timing timing = options.timing.value_or(Timing{});
-  if (std::max({timing.pmi_latency, timing.register_read, timing.register_write,
-                timing.interrupt_entry, timing.interrupt_return}) > model::longest_run) {
-    throw std::invalid_argument(
-        text::cat("a latency must be from 0 to ", text::counted(model::longest_run, "cycle")));
-  }
+  api::check_latency(std::max({timing.pmi_latency, timing.register_read, timing.register_write,
+                               timing.interrupt_entry, timing.interrupt_return}));
   return {.timing = options.timing,
           .engine = options.engine,
           .limits = {.cycles = options.max_cycles,
