@@ -6,6 +6,7 @@ option(PMUSIM_BUILD_CLI "Build the pmusim command as well as the library" ${PROJ
 include(CMakeDependentOption)
 cmake_dependent_option(PMUSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
                        PMUSIM_BUILD_CLI OFF)
+option(PMUSIM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -21,6 +22,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers
                     $<$<BOOL:${PMUSIM_WERROR}>:-Werror>)
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
@@ -51,6 +53,13 @@ if(PMUSIM_BUILD_CLI)
   add_subdirectory(pmu)
 endif()
 add_subdirectory(scenarios)
+if(TARGET pmusim_cli)
+  add_executable(pmusim::cli ALIAS pmusim_cli)
+endif()
+include(scenarios/packaging/pmusim-add-scenarios.cmake)
+if(PMUSIM_INSTALL)
+  add_subdirectory(scenarios/packaging)
+endif()
 if(PMUSIM_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

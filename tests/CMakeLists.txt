@@ -16,3 +16,7 @@ target_compile_definitions(pmusim_tests PRIVATE PMUSIM_SOURCE_DIR="${PROJECT_SOU
                                                 PMUSIM_DATA_DIR="${PMUSIM_DATA_DIR}")
 gtest_discover_tests(pmusim_tests DISCOVERY_MODE PRE_TEST)
 endif()
+
+if(PMUSIM_INSTALL)
+  add_subdirectory(install)
+endif()

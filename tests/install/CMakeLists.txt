@@ -1,0 +1,27 @@
+# Each folder here is a user's own project. The tests build it against an installed pmusim.
+set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
+
+function(add_install_test name step)
+  add_test(NAME Install.${name}
+           COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" ${step} ${ARGN})
+  set(environment
+      "CMAKE=${CMAKE_COMMAND}" "CTEST=${CMAKE_CTEST_COMMAND}" "CPACK=${CMAKE_CPACK_COMMAND}"
+      "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "CC=${CMAKE_C_COMPILER}" "CXX=${CMAKE_CXX_COMPILER}"
+      "SOURCE=${PROJECT_SOURCE_DIR}" "BUILD=${PROJECT_BINARY_DIR}" "PREFIX=${prefix}"
+      "LIBDIR=${CMAKE_INSTALL_LIBDIR}" "VERSION=${PROJECT_VERSION}")
+  set_tests_properties(Install.${name} PROPERTIES
+                       ENVIRONMENT "${environment}" LABELS install SKIP_RETURN_CODE 77)
+  if(step STREQUAL "install")
+    set_tests_properties(Install.${name} PROPERTIES FIXTURES_SETUP installed)
+  else()
+    set_tests_properties(Install.${name} PROPERTIES FIXTURES_REQUIRED installed)
+  endif()
+endfunction()
+
+add_install_test(TheInstalledTreeCanMove install)
+add_install_test(AGoogleTestCaseDrivesAMachine example driver_test)
+add_install_test(ASweepCatchesTheRaceOfACDriver example c_driver)
+add_install_test(APlatformHoldsSeveralPmus example platform)
+add_install_test(PkgConfigServesCAndSystemC pkg_config)
+add_install_test(FindPackageRefusesAnotherMajorVersion version)
+add_install_test(FetchContentBuildsOnlyTheLibrary fetch_content)

@@ -1,0 +1,81 @@
+#!/bin/bash
+# Runs one check of the installed package. CMakeLists.txt sets the variables in capitals.
+set -euxo pipefail
+examples=$SOURCE/tests/install
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+needs() { command -v "$1" || exit 77; }
+fails() { if "$@"; then return 1; fi; }
+configure() { "$CMAKE" -S "$1" -B build -DCMAKE_PREFIX_PATH="$PREFIX" "${@:2}"; }
+
+check_install() {
+  rm -rf "$PREFIX"
+  "$CMAKE" --install "$BUILD" --prefix "$scratch/first"
+  mv first "$PREFIX"
+  fails grep -rIF -e "$scratch" -e "$SOURCE/" "$PREFIX/$LIBDIR"
+  diff <(LC_ALL=C ls "$PREFIX/include/pmusim") <(printf '%s\n' machine.hpp pmusim.h systemc.hpp types.hpp)
+}
+
+check_example() {
+  local warnings="-Wall -Wextra -Wpedantic -Werror"
+  CFLAGS=$warnings CXXFLAGS=$warnings configure "$examples/$1" "${@:2}"
+  "$CMAKE" --build build -j2
+  "$CTEST" --test-dir build --output-on-failure --no-tests=error
+}
+
+check_pkg_config() {
+  export PKG_CONFIG_PATH=$PREFIX/$LIBDIR/pkgconfig LD_LIBRARY_PATH=$PREFIX/$LIBDIR
+  [[ $(pkg-config --modversion pmusim) == "$VERSION" ]]
+  "$CC" -std=c99 -Wall -Wpedantic -Werror "$examples"/c_driver/*.c $(pkg-config --cflags --libs pmusim)
+  ./a.out
+  "$CXX" -std=c++20 "$examples/platform/platform.cpp" $(pkg-config --cflags --libs pmusim-systemc)
+  ./a.out
+}
+
+check_version() {
+  mkdir project
+  sed 's/find_package(pmusim 1/find_package(pmusim 2/' "$examples/c_driver/CMakeLists.txt" \
+    >project/CMakeLists.txt
+  fails configure project 2>errors
+  grep -F "version: $VERSION" errors
+}
+
+check_fetch_content() {
+  needs git
+  mkdir repository
+  cp -r "$SOURCE"/{CMakeLists.txt,model,pmu,scenarios,tests} repository
+  git -C repository init -qb main
+  git -C repository add .
+  git -C repository -c user.name=test -c user.email=test -c commit.gpgsign=false commit -qm Copy
+  check_example fetch_content -DPMUSIM_URL="file://$scratch/repository"
+  grep -x 'CMAKE_BUILD_TYPE:STRING=' build/CMakeCache.txt
+  fails grep -E '^(Boost|nlohmann|GTest|PMUSIM_PFM|CPACK)' build/CMakeCache.txt
+  "$CTEST" --test-dir build -N | grep -x 'Total Tests: 1'
+  "$CMAKE" --install build --prefix "$scratch/parent"
+  [[ ! -e parent ]]
+}
+
+check_regression() {
+  cp -r "$examples/regression" "a [project]"
+  configure "a [project]"
+  "$CTEST" --test-dir build --output-on-failure --no-tests=error
+  # A new file is a new test, and a wrong expectation fails it.
+  echo '{"cpu": "haswell", "steps": [{"run": 1}, {"expect": {"cycle": 2}}]}' \
+    >"a [project]/scenarios/wrong.json"
+  "$CMAKE" --build build
+  fails "$CTEST" --test-dir build -R '^pmu/wrong$'
+}
+
+check_deb() {
+  needs dpkg-shlibdeps
+  "$CPACK" --config "$BUILD/CPackConfig.cmake" -B "$scratch"
+  dpkg-deb --field pmusim_"$VERSION"_*.deb Depends | grep libsystemc | grep libpfm4
+  dpkg-deb --extract pmusim_"$VERSION"_*.deb root
+  [[ -f root/usr/share/man/man1/pmusim.1 ]]
+  root/usr/bin/pmusim run root/usr/share/pmusim/scenarios/tour
+}
+
+
+"check_$1" "${@:2}"

@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.25)
+project(regression LANGUAGES C)
+
+find_package(pmusim 1 REQUIRED)
+
+enable_testing()
+pmusim_add_scenarios(pmu scenarios)
+pmusim_add_scenarios(nehalem scenarios OPTIONS --set cpu=nehalem LABELS older)
+pmusim_add_scenarios(tour "${pmusim_SCENARIO_DIR}/tour")
