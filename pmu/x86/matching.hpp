@@ -1,0 +1,26 @@
+// Gives each event a counter of its own whenever that can be done, by augmenting paths.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "pmu/x86/features.hpp"
+
+namespace pmusim::pmu::x86 {
+
+struct Demand {
+  CounterSet allowed = 0;
+  std::optional<unsigned> current{};  ///< Kept unless another event cannot do without it.
+};
+
+/// More events want these counters, and no others, than there are of them.
+struct Shortage {
+  CounterSet counters = 0;
+};
+
+/// A counter for each demand, in their order. A fixed counter is preferred, then the lowest.
+std::variant<std::vector<unsigned>, Shortage> match_counters(std::span<const Demand> demands);
+
+}  // namespace pmusim::pmu::x86

@@ -1,0 +1,167 @@
+#include "pmu/x86/planner.hpp"
+
+#include <algorithm>
+
+#include "pmu/x86/lbr_filter.hpp"
+#include "pmu/x86/matching.hpp"
+
+namespace pmusim::pmu::x86 {
+namespace {
+
+using arch::x86::EventSelect;
+using text::cat;
+using text::hex;
+
+constexpr CounterSet general_counters = arch::low_bits(arch::x86::Global::fixed0);
+
+std::string names_of(CounterSet counters) {
+  std::vector<std::string> names;
+  for_each_counter(counters, [&](unsigned counter) { names.push_back(counter_name(counter)); });
+  return text::listed(names);
+}
+
+Clash explain(const Shortage& shortage) {
+  if (shortage.counters == 0) return {"no counter of this CPU can take it"};
+  const int count = std::popcount(shortage.counters);
+  if (count == 1) return {cat("only ", names_of(shortage.counters), " can count them")};
+  return {cat("they need ", count + 1, " counters, and only ", names_of(shortage.counters),
+              " can count them")};
+}
+
+/// Gives a register that has no alternative the one value that all of its users must want.
+std::optional<Clash> share(Plan& plan, std::string_view name, std::optional<std::uint64_t>& held,
+                           std::uint64_t wanted) {
+  if (!held) plan.registers.push_back({std::string(name), wanted});
+  if (held.value_or(wanted) != wanted) {
+    return Clash{cat("there is one ", name, ", and they want both ", hex(*held), " and ",
+                     hex(wanted), " in it")};
+  }
+  held = wanted;
+  return std::nullopt;
+}
+
+}  // namespace
+
+const Constraint* Planner::find_row(const std::vector<Constraint>& rows, std::uint64_t code) const {
+  const std::uint64_t event =
+      pmu_.traits.amd ? EventSelect::amd_event(code) : code & EventSelect::code;
+  for (const Constraint& row : rows) {
+    if (arch::x86::fits(row.events, event, (code & EventSelect::qualifiers) != 0) &&
+        (row.applies_to_umask == nullptr || row.applies_to_umask(EventSelect::umask.of(code)))) {
+      return &row;
+    }
+  }
+  return nullptr;
+}
+
+CounterSet Planner::precise_counters(std::uint64_t code) const {
+  const Traits& traits = pmu_.traits;
+  if ((code & ~EventSelect::any_thread.mask()) == traits.precise_cycles)
+    return traits.precise.back().counters;
+  const Constraint* row = find_row(traits.precise, code);
+  return row != nullptr ? row->counters : 0;
+}
+
+CounterSet Planner::allowed_counters(const Event& event) const {
+  const Constraint* row = find_row(pmu_.traits.constraints, event.encoding.code);
+  CounterSet allowed = row != nullptr ? row->counters : general_counters;
+  if (!switches_.obey_constraints && (allowed & ~general_counters) == 0) allowed = general_counters;
+  if (event.modifiers().precise != 0) allowed &= precise_counters(event.encoding.code);
+  return allowed & pmu_.counters();
+}
+
+unsigned Planner::offcore_register(std::uint64_t code) const {
+  return (code & EventSelect::code) == pmu_.traits.offcore_codes.front() ? 0 : 1;
+}
+
+std::optional<Clash> Planner::share_offcore(Events events, Plan& plan) const {
+  const std::vector<std::uint64_t>& codes = pmu_.traits.offcore_codes;
+  std::vector<std::optional<std::uint64_t>> held(codes.size());
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    const auto [code, value] = events[index]->encoding;
+    if (!pmu_.traits.is_offcore(code)) continue;
+    auto chosen = std::find(held.begin(), held.end(), value);
+    if (chosen == held.end() && !held[offcore_register(code)])
+      chosen = held.begin() + offcore_register(code);
+    if (chosen == held.end()) chosen = std::find(held.begin(), held.end(), std::nullopt);
+    if (chosen == held.end()) {
+      return Clash{
+          held.size() == 1
+              ? cat("there is one offcore register, MSR_OFFCORE_RSP_0, and they want both ",
+                    hex(*held[0]), " and ", hex(value), " in it")
+              : cat("there are two offcore registers, MSR_OFFCORE_RSP_0 and MSR_OFFCORE_RSP_1, and "
+                    "they want three values: ",
+                    hex(*held[0]), ", ", hex(*held[1]), " and ", hex(value))};
+    }
+    const auto number = static_cast<std::size_t>(chosen - held.begin());
+    if (!*chosen) plan.registers.push_back({cat("MSR_OFFCORE_RSP_", number), value});
+    *chosen = value;
+    const bool overridden = number == 1 && switches_.offcore_rsp1_code != 0;
+    plan.slots[index].code = (code & ~EventSelect::code) |
+                             (overridden ? switches_.offcore_rsp1_code & 0xffff : codes[number]);
+  }
+  return std::nullopt;
+}
+
+std::optional<Clash> Planner::share_load_latency(Events events, Plan& plan) const {
+  std::optional<std::uint64_t> held;
+  for (const Event* event : events) {
+    if (!pmu_.traits.is_load_latency(event->encoding.code)) continue;
+    if (auto clash = share(plan, "MSR_PEBS_LD_LAT", held, event->encoding.extra)) return clash;
+  }
+  return std::nullopt;
+}
+
+std::optional<Clash> Planner::share_lbr_select(Events events, Plan& plan) const {
+  std::optional<std::uint64_t> held;
+  for (const Event* event : events) {
+    const auto filter = lbr_filter(pmu_, *event);
+    if (!filter || !pmu_.traits.lbr_select) continue;
+    const std::uint64_t config = lbr_config(pmu_, *filter);
+    if (held == (config ^ lbr_no_info.mask())) {
+      return Clash{
+          "there is one MSR_LBR_SELECT, and no_flags with no_cycles is a configuration of its own"};
+    }
+    if (auto clash = share(plan, "MSR_LBR_SELECT", held, config)) return clash;
+  }
+  if (held) plan.registers.back().value &= ~lbr_no_info.mask();
+  return std::nullopt;
+}
+
+PlanOrClash Planner::plan(Events events) const {
+  Plan plan;
+  std::vector<Demand> demands;
+  for (const Event* event : events) {
+    plan.slots.push_back({.code = event->encoding.code});
+    demands.push_back({allowed_counters(*event)});
+    if (event->slot) demands.back().current = event->slot->counter;
+  }
+  if (auto clash = share_offcore(events, plan)) return *clash;
+  if (auto clash = share_load_latency(events, plan)) return *clash;
+  if (auto clash = share_lbr_select(events, plan)) return *clash;
+
+  const auto matched = match_counters(demands);
+  if (const auto* shortage = std::get_if<Shortage>(&matched)) return explain(*shortage);
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    plan.slots[index].counter = std::get<std::vector<unsigned>>(matched)[index];
+  }
+  return plan;
+}
+
+std::string Planner::explain_slot(const Event& event, Events all) const {
+  const CounterSet allowed = allowed_counters(event);
+  if (std::has_single_bit(allowed)) return "it is the only counter that can count it";
+  if (is_fixed(event.slot->counter))
+    return "a fixed counter can count it, which spares a general one";
+  CounterSet taken = 0;
+  for (const Event* other : all) {
+    if (other != &event) taken |= arch::bit(other->slot->counter) & allowed;
+  }
+  const bool unlimited = (pmu_.counters() & general_counters & ~allowed) == 0;
+  return cat(unlimited ? "any general counter" : cat("only ", names_of(allowed)), " can count it",
+             taken == 0 ? ""
+                        : cat(", and ", names_of(taken),
+                              std::has_single_bit(taken) ? " is" : " are", " taken"));
+}
+
+}  // namespace pmusim::pmu::x86

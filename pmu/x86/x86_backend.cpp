@@ -1,0 +1,134 @@
+#include "pmu/x86/x86_backend.hpp"
+
+#include <algorithm>
+
+#include "pmu/x86/lbr_filter.hpp"
+
+namespace pmusim::pmu::x86 {
+
+using arch::x86::EventSelect;
+using text::cat;
+using text::hex;
+
+X86Backend::X86Backend(BackendContext context, const Features& pmu)
+    : context_(std::move(context)),
+      cpu_(context_.cpu),
+      pmu_(pmu),
+      planner_(pmu_, context_.switches),
+      catalog_(pmu.traits) {}
+
+std::optional<Refusal> X86Backend::admit_precise(Event& event) const {
+  constexpr std::uint64_t cycles = 0x003c;
+  const Traits& traits = pmu_.traits;
+  if (traits.precise.empty())
+    return Refusal{Errno::not_supported, cat(traits.name, " has no PEBS")};
+  if (!event.is_sampling()) return Refusal{Errno::invalid, ":p and :pp need a period"};
+  std::uint64_t& code = event.encoding.code;
+  if ((code & ~EventSelect::any_thread.mask()) == cycles)
+    code = (code ^ cycles) | traits.precise_cycles;
+  if (planner_.precise_counters(code) != 0) return std::nullopt;
+  return Refusal{Errno::invalid, cat("PEBS on ", traits.name, " cannot sample event ", hex(code))};
+}
+
+std::optional<std::uint64_t> X86Backend::refused_below(const Event& event) const {
+  constexpr std::uint64_t precise_instructions = 0x01c0;
+  if (context_.switches.shortest_period != 0) return std::nullopt;
+  const auto& special = pmu_.traits.shortest_precise_instructions_period;
+  const bool is_special =
+      special && (event.encoding.code & EventSelect::code) == precise_instructions;
+  return is_special ? special : pmu_.traits.shortest_period;
+}
+
+std::optional<Refusal> X86Backend::admit(Event& event) const {
+  const Traits& traits = pmu_.traits;
+  if (event.modifiers().precise != 0) {
+    if (auto refusal = admit_precise(event)) return refusal;
+  }
+  if (auto refusal = check_lbr_use(pmu_, event)) return refusal;
+
+  const auto [code, extra] = event.encoding;
+  if (EventSelect::any_thread.in(code) && pmu_.perfmon < 3) {
+    return Refusal{Errno::invalid, cat(traits.name, " has no AnyThread bit")};
+  }
+  const bool offcore = traits.is_offcore(code);
+  if (const std::uint64_t valid = offcore ? traits.offcore_bits : 0xffff; (extra & ~valid) != 0) {
+    return Refusal{Errno::invalid,
+                   cat("its ", offcore ? "offcore" : "ldlat", " value, ", hex(extra),
+                       ", has bits outside ", traits.name, "'s mask, ", hex(valid))};
+  }
+  if (const auto least = refused_below(event);
+      least && event.is_sampling() && event.request.period < *least) {
+    return Refusal{Errno::invalid,
+                   cat("on ", traits.name, " its period must be at least ", *least)};
+  }
+  return std::nullopt;
+}
+
+std::string X86Backend::explain_slot(const Event& event, Events all) const {
+  std::string reason = planner_.explain_slot(event, all);
+  if (!pmu_.traits.is_offcore(event.encoding.code)) return reason;
+  return cat(reason, "; its filter, ", hex(event.encoding.extra), ", is in MSR_OFFCORE_RSP_",
+             planner_.offcore_register(event.slot->code));
+}
+
+std::string X86Backend::explain_code(const Event& event) const {
+  return cat("it moves to MSR_OFFCORE_RSP_", planner_.offcore_register(event.slot->code),
+             ", which has its value already or is the one still free");
+}
+
+std::uint64_t X86Backend::peek_uncounted(const Event& event) const {
+  if (!is_active(event)) return 0;
+  return (cpu_.peek(counter_register(event.slot->counter)) - event.previous) & pmu_.counter_mask();
+}
+
+std::uint64_t X86Backend::select_for(const Event& event) {
+  const Modifiers& modifiers = event.modifiers();
+  // A precise event interrupts through its records. Any other must, or a wrap would be missed.
+  return event.slot->code | EventSelect::user.when(modifiers.user) |
+         EventSelect::kernel.when(modifiers.kernel) |
+         EventSelect::interrupt.when(modifiers.precise == 0);
+}
+
+std::uint64_t X86Backend::longest_period() const {
+  const std::uint64_t chosen = context_.switches.longest_period;
+  if (chosen != 0) return std::min(chosen, pmu_.counter_mask());
+  // Half the range, so that a counter that runs on after its wrap cannot pass its preset.
+  return arch::low_bits(pmu_.full_width_writes ? pmu_.width - 1 : 31);
+}
+
+std::uint64_t X86Backend::update(Event& event) {
+  // Outside the handler only inactive events are updated, so no PMI can change `previous` here.
+  const std::uint64_t value = cpu_.read(counter_register(event.slot->counter));
+  event.add((value - event.previous) & pmu_.counter_mask());
+  event.previous = value;
+  return value;
+}
+
+bool X86Backend::reload(Event& event) {
+  const bool period_ended = event.renew_period();
+  const std::uint64_t chosen = context_.switches.shortest_period;
+  const std::uint64_t shortest = chosen != 0 ? chosen : refused_below(event).value_or(2);
+  const std::uint64_t wanted =
+      event.is_sampling() ? static_cast<std::uint64_t>(event.left) : longest_period();
+  event.previous =
+      (0 - std::min(std::max(wanted, shortest), longest_period())) & pmu_.counter_mask();
+  cpu_.write(counter_register(event.slot->counter), event.previous);
+  return period_ended;
+}
+
+void X86Backend::expect_empty_pmis(unsigned count, unsigned most) {
+  if (context_.switches.claim_empty_pmis)
+    empty_pmis_expected_ = std::min(empty_pmis_expected_ + count, most);
+}
+
+void X86Backend::claim(unsigned causes, unsigned most_on_their_way) {
+  if (causes == 0 && empty_pmis_expected_ == 0) return;
+  if (causes == 0) {
+    --empty_pmis_expected_;
+  } else {
+    expect_empty_pmis(causes - 1, most_on_their_way);
+  }
+  cpu_.claim();
+}
+
+}  // namespace pmusim::pmu::x86

@@ -1,0 +1,26 @@
+// From perf's syntax to the bits of an x86 event select.
+#pragma once
+
+#include "pmu/x86/traits.hpp"
+
+namespace pmusim::pmu::x86 {
+
+class X86Catalog : public Catalog {
+ public:
+  explicit X86Catalog(const Traits& traits) : traits_(traits) {}
+
+  OrRefusal<Encoding> encode(const EventSpec& spec) const override;
+  std::vector<VendorName> vendor_names() const override;
+
+ private:
+  OrRefusal<Encoding> encode(GenericEvent event) const;
+  OrRefusal<Encoding> encode(const CacheEvent& event) const;
+  OrRefusal<Encoding> encode(const RawEvent& event) const;
+  OrRefusal<Encoding> encode(const TermsEvent& event) const;
+  OrRefusal<Encoding> encode(const VendorEvent& event) const;
+  Refusal not_supported(std::string_view name) const;
+
+  const Traits& traits_;
+};
+
+}  // namespace pmusim::pmu::x86
