@@ -1,4 +1,7 @@
 // Programs POWER4's registers, and serves its interrupt.
+#include <algorithm>
+#include <utility>
+
 #include "model/arch/text.hpp"
 #include "pmu/power4/boot.hpp"
 #include "pmu/power4/event_code.hpp"
@@ -72,7 +75,8 @@ class Power4Backend final : public Backend {
 
   void prepare(Events running, const Plan& plan, const std::string& /*task*/) override {
     running_.assign(running.begin(), running.end());
-    mmcrs_ = compute_mmcrs(plan.slots);
+    const Mmcrs before = std::exchange(mmcrs_, compute_mmcrs(plan.slots));
+    if (cpu_.is_watched()) announce_moved_units(before.mmcr1);
     for (const Event* event : running) {
       if (event->throttled) set_select(mmcrs_, event->slot->counter, Select::off);
     }
@@ -123,6 +127,21 @@ class Power4Backend final : public Backend {
     const Modifiers& shared = running_.front()->modifiers();
     return mmcrs_.mmcr0 | Mmcr0::interrupt.mask() | Mmcr0::freeze_on_condition.mask() |
            Mmcr0::freeze_kernel.when(!shared.kernel) | Mmcr0::freeze_user.when(!shared.user);
+  }
+
+  /// The core sees only counters, so it cannot tell that an event which stays has a new path.
+  void announce_moved_units(std::uint64_t old_mmcr1) {
+    for (const Event* event : owners_) {
+      if (event == nullptr) continue;
+      const Needs needs = needs_of(event->slot->code);
+      const arch::Field ttm = Mmcr1::lane_ttm(needs.lane);
+      if (needs.source == nullptr || ttm.of(old_mmcr1) == ttm.of(mmcrs_.mmcr1)) continue;
+      const std::string counter = counter_name(event->slot->counter);
+      cpu_.announce(
+          {arch::Decision::Kind::place, event->request.name, counter,
+           text::cat(event->request.name, " stays on ", counter, ", but ", needs.source->name,
+                     " moves from TTM", ttm.of(old_mmcr1), " to TTM", ttm.of(mmcrs_.mmcr1))});
+    }
   }
 
   static void take_in(Event& event, std::uint64_t value) {

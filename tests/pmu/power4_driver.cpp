@@ -64,6 +64,21 @@ TEST(Power4Driver, ClearsSampleEnableWithTheLastMarkedEvent) {
   EXPECT_EQ(rig.peek(spr::mmcr1), 0);
 }
 
+TEST(Power4Driver, TellsOfAUnitThatMovesUnderAnEventThatStays) {
+  struct : model::Observer {
+    void on_happening(Cycle /*cycle*/, const model::Happening& happening) override {
+      if (const auto* decision = std::get_if<arch::Decision>(&happening))
+        said.push_back(decision->text);
+    }
+    std::vector<std::string> said;
+  } listener;
+  DriverRig rig;
+  rig.start("PM_INST_DISP");
+  rig.system.watch(listener);
+  rig.start("PM_FPU0_FMA");
+  EXPECT_EQ(listener.said.at(0), "PM_INST_DISP stays on pmc1, but ISU1 moves from TTM0 to TTM1");
+}
+
 TEST(Power4Driver, ThrottlingDisablesOnePmcAndLeavesTheOthersCounting) {
   DriverRig rig(Timing{}, {.samples_per_tick = 2});
   const auto& on_pmc8 = rig.start("PM_INST_CMPL", {.period = 10});
