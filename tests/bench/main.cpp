@@ -1,0 +1,110 @@
+// Runs the benchmarks, and then sets their figures against the targets.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <optional>
+#include <vector>
+
+#include "measure.hpp"
+
+namespace pmusim::bench {
+namespace {
+
+/// A benchmark and one of its counters.
+struct Figure {
+  const char* benchmark = nullptr;
+  const char* counter = "cycles";
+};
+
+enum class Bound : std::uint8_t { at_least, at_most };
+
+/// `of` divided by `over`, or `of` itself.
+struct Target {
+  const char* label;
+  Figure of, over;
+  Bound bound;
+  double limit;
+};
+
+using enum Bound;
+// clang-format off
+const std::vector<Target> targets{
+    {"dense, in batches: speed over Verilator",       {"dense/batches"}, {"dense/verilator"}, at_least, 25},
+    {"dense, in batches: speed over plain SystemC",   {"dense/batches"}, {"dense/systemc"}, at_least, 250},
+    {"dense, a call per cycle: speed over Verilator", {"dense/calls"}, {"dense/verilator"}, at_least, 2},
+    {"loop: speed over Verilator",                    {"loop/pmusim"}, {"loop/verilator"}, at_least, 1000},
+    {"nested loops: speed over Verilator",            {"nested/pmusim"}, {"nested/verilator"}, at_least, 1000},
+    {"steady, 1,000,000 times the cycles: time",      {"steady_more_cycles/pmusim", "seconds"}, {"steady/pmusim", "seconds"}, at_most, 1.5},
+    {"steady, 10 times the PMIs: time",               {"steady_more_pmis/pmusim", "seconds"}, {"steady/pmusim", "seconds"}, at_most, 15},
+    {"POWER4, dense: time over Intel's",              {"dense/batches"}, {"power4/batches"}, at_most, 2},
+    {"step engine: speed over plain SystemC",         {"dense/step"}, {"dense/systemc"}, at_least, 1},
+    {"the same, a call per cycle",                    {"dense/step_calls"}, {"dense/systemc"}, at_least, 1},
+    {"VCD of every cycle: speed over Verilator's",    {"dense/vcd"}, {"dense/verilator_vcd"}, at_least, 1},
+};
+// clang-format on
+
+/// Prints as usual, and keeps the counters of every repetition.
+class Collector : public benchmark::ConsoleReporter {
+ public:
+  Collector() : ConsoleReporter(OO_None) {}
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type == Run::RT_Iteration && !run.error_occurred) keep(run);
+      const bool stands_for_all = run.aggregate_name == "median" || run.repetitions == 1;
+      if (run.error_occurred || stands_for_all) ConsoleReporter::ReportRuns({run});
+    }
+  }
+
+  /// Nothing for a benchmark that was filtered out.
+  std::optional<double> median(const Figure& figure) {
+    if (figure.benchmark == nullptr) return 1;
+    std::vector<double>& values = values_[figure.benchmark][figure.counter];
+    if (values.empty()) return std::nullopt;
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+  }
+
+ private:
+  void keep(const Run& run) {
+    auto& values = values_[run.run_name.function_name];
+    for (const auto& [name, counter] : run.counters) values[name].push_back(counter.value);
+    values["seconds"].push_back(run.cpu_accumulated_time / static_cast<double>(run.iterations));
+  }
+
+  std::map<std::string, std::map<std::string, std::vector<double>>> values_;
+};
+
+void print_targets(Collector& figures) {
+  std::printf("\n%-56s %10s %10s\n", "", "measured", "target");
+  for (const auto& [label, of, over, bound, limit] : targets) {
+    const auto top = figures.median(of);
+    const auto bottom = figures.median(over);
+    if (!top || !bottom) continue;
+    const double value = *top / *bottom;
+    const bool met = bound == at_least ? value >= limit : value <= limit;
+    std::printf("%-56s %10.*f   %s %5g  %s\n", label, value < 100 ? 2 : 0, value,
+                bound == at_least ? ">=" : "<=", limit, met ? "met" : "MISSED");
+  }
+}
+
+}  // namespace
+}  // namespace pmusim::bench
+
+int main(int argc, char* argv[]) {
+  namespace bench = pmusim::bench;
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  bench::add_product();
+  bench::add_verilator();
+  bench::add_plain_systemc();
+
+  bench::Collector figures;
+  if (benchmark::RunSpecifiedBenchmarks(&figures) == 0) return 2;
+  if (bench::has_failed()) {
+    std::puts("\nA run gave a wrong result, so the figures mean nothing. See ERROR above.");
+    return 1;
+  }
+  bench::print_targets(figures);
+  std::puts("\nAll runs of each workload ended with the same counters and LBR.");
+}
