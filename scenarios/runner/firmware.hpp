@@ -1,0 +1,27 @@
+// The driver, installed on a machine.
+#pragma once
+
+#include "model/core/system.hpp"
+#include "pmu/core/driver.hpp"
+
+namespace pmusim::runner {
+
+/// Boots the driver at no cost, and gives it the machine's PMIs and its timer.
+class Firmware {
+ public:
+  Firmware(model::System& system, const pmu::Switches& switches) {
+    model::Core& core = system.core();
+    core.run_for_free([&] { driver_.emplace(system.firmware_port(), switches); });
+    core.set_handler([this](const InterruptFrame& frame) { driver_->handle_pmi(frame); });
+    if (switches.tick_cycles != 0)
+      core.set_timer(switches.tick_cycles, [this] { driver_->tick(); });
+  }
+
+  pmu::Driver& driver() { return *driver_; }
+  const pmu::Driver& driver() const { return *driver_; }
+
+ private:
+  std::optional<pmu::Driver> driver_;
+};
+
+}  // namespace pmusim::runner

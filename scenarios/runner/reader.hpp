@@ -1,0 +1,86 @@
+// Takes typed values out of a document's nodes, or says what is wrong, where, and how to mend it.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/arch/text.hpp"
+#include "scenarios/runner/scenario.hpp"
+
+namespace pmusim::runner {
+
+using Keys = std::span<const std::string_view>;
+
+/// Names that may be used before the step that defines them, and are checked once all are known.
+class NameTable {
+ public:
+  std::size_t define(std::string_view name);
+  std::size_t use(std::string_view name, const Node& where);
+
+  const std::vector<std::string>& names() const { return names_; }
+  const std::map<std::string, std::size_t, std::less<>>& ids() const { return ids_; }
+  bool contains(std::string_view name) const { return ids_.contains(name); }
+  std::vector<std::string_view> defined() const;
+  /// The first name that was used and never defined, with the place of its use.
+  std::optional<std::pair<std::string_view, const Node*>> undefined() const;
+
+ private:
+  struct Entry {
+    bool defined = false;
+    const Node* first_use = nullptr;
+  };
+  std::size_t intern(std::string_view name);
+
+  std::map<std::string, std::size_t, std::less<>> ids_;
+  std::vector<std::string> names_;
+  std::vector<Entry> entries_;
+};
+
+/// Every member throws BadInput.
+class Reader {
+ public:
+  explicit Reader(const Source& source) : source_(source) {}
+
+  [[noreturn]] void fail(const Node& node, const std::string& message) const;
+  [[noreturn]] void fail_at_key(const Node& node, const std::string& message) const;
+
+  /// `wanted` completes "must be ...".
+  void require(const Node& node, Node::Kind kind, std::string_view wanted) const;
+  /// An object with none but these keys, and perhaps a `comment`.
+  void require_keys(const Node& node, Keys keys) const;
+  const Node& member(const Node& object, std::string_view key) const;
+  /// The elements of an array, or anything else as a list of one.
+  static std::span<const Node> one_or_many(const Node& node);
+
+  bool boolean(const Node& node) const;
+  std::string_view string(const Node& node) const;
+  std::string name(const Node& node) const;
+  /// Its place among `words`, whatever its letter case.
+  std::size_t word(const Node& node, Keys words, std::string_view what) const;
+  Number number(const Node& node, Range range = {});
+  std::uint64_t constant(const Node& node, Range range = {});
+
+  void add_param(const Node& node);
+  VariableId define_variable(const Node& node, std::string_view suffix = "");
+  /// Whether this is a parameter, or a variable met so far.
+  bool knows(std::string_view name) const;
+  NameTable& variables() { return variables_; }
+  NameTable& events() { return events_; }
+  /// Once the whole file is read.
+  void check_names() const;
+
+ private:
+  std::variant<std::uint64_t, VariableId> resolve(std::string_view name, const Node& where,
+                                                  bool may_vary);
+  Number parse(const Node& node, Range range, bool may_vary);
+
+  const Source& source_;
+  std::map<std::string, std::uint64_t, std::less<>> params_;
+  NameTable variables_;
+  NameTable events_;
+};
+
+}  // namespace pmusim::runner

@@ -1,0 +1,41 @@
+// What became of a scenario, for people and for programs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenarios/runner/run.hpp"
+
+namespace pmusim::runner {
+
+enum class Verdict : std::uint8_t { passed, skipped, failed, bad_input };
+
+struct Result {
+  std::string file;
+  std::string name;
+  Verdict verdict = Verdict::passed;
+  std::vector<Failure> failures{};  ///< For bad input, its one error.
+  std::vector<Warning> warnings{};
+  std::size_t checks = 0;
+  Cycle cycles = 0;
+  std::uint64_t pmis = 0;
+};
+
+Result result_of(const Run& run);
+
+/// "file:line:column: cycle N: what"
+std::string failure_text(const Failure& failure);
+/// Its verdict in a line, then its failures and warnings.
+std::string verdict_text(const Result& result);
+/// The events, reads and counters that a run ended with.
+std::string summary_text(const Run& run);
+/// One line, without its newline. `state` and `timeline` are left out where they are null.
+std::string json_text(const Result& result, const StateNode* state,
+                      const std::vector<std::string>* timeline);
+std::string json_text(const StateNode& state);
+
+std::string junit_case(const Result& result);
+std::string junit_document(const std::string& cases, const std::vector<Verdict>& verdicts);
+
+}  // namespace pmusim::runner

@@ -1,0 +1,105 @@
+// One run of a scenario, on a machine of its own.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "scenarios/runner/firmware.hpp"
+#include "scenarios/runner/match.hpp"
+
+namespace pmusim::runner {
+
+struct RunOptions {
+  model::Engine engine = model::Engine::skip;
+  model::RunLimits limits{};
+  bool strict = false;  ///< A warning of a kind that no check names is a failure.
+  model::Interposer interposer{};
+};
+
+struct Failure {
+  Location where;
+  Cycle cycle = 0;
+  std::string message;
+  /// These three are empty unless two values differ.
+  std::string path{};
+  std::string expected{};
+  std::string actual{};
+  std::uint64_t count = 1;  ///< The cycle and the values are those of the first time.
+};
+
+class Run {
+ public:
+  /// `scenario` must outlive it. Observers may watch `system` from here until `execute`.
+  explicit Run(const Scenario& scenario, const RunOptions& options = {});
+
+  /// Runs to the end, or to a failure that it cannot go on from. Observers' exceptions pass
+  /// through.
+  void execute();
+
+  const Scenario& scenario() const { return scenario_; }
+  model::System& system() { return system_; }
+  const model::System& system() const { return system_; }
+  /// Null without driver steps, and until the driver has booted.
+  const pmu::Driver* driver() const { return firmware_ ? &firmware_->driver() : nullptr; }
+  StateNode state() const { return state_of({scenario_, system_, driver(), variables_}); }
+  /// Of the innermost step that is running.
+  Location current_step() const { return scenario_.source->locate(current_); }
+
+  const std::vector<Failure>& failures() const { return failures_; }
+  bool passed() const { return failures_.empty(); }
+  /// How many `expect` steps, faults and errors were checked, each counted once.
+  std::size_t checks_made() const;
+
+ private:
+  void perform(const Steps& steps);
+  void perform(const step::Execute& step);
+  void perform(const step::Repeat& step);
+  void perform(const step::Do& step) { perform(scenario_.blocks[step.block]); }
+  void perform(const step::If& step) {
+    perform(value(step.condition) != 0 ? step.then : step.otherwise);
+  }
+  void perform(const step::Read& step);
+  void perform(const step::Write& step);
+  void perform(const step::LoadWord& step);
+  void perform(const step::StoreWord& step);
+  void perform(const step::Set& step) { variable(step.variable) = value(step.value); }
+  void perform(const step::Claim& step);
+  void perform(const step::Open& step);
+  void perform(const step::Control& step);
+  void perform(const step::Switch& step) { firmware_->driver().switch_task(step.task); }
+  void perform(const step::Tick& step);
+  void perform(const step::Expect& step);
+
+  std::uint64_t value(const Number& number) {
+    return number.formula ? evaluate(*number.formula) : number.constant;
+  }
+  std::uint64_t evaluate(const Formula& formula);
+  std::optional<std::uint64_t>& variable(VariableId id) {
+    return variables_[static_cast<std::size_t>(id)];
+  }
+
+  void judge_access(bool faulted, bool must_fault, model::BusAddress address,
+                    std::optional<std::uint64_t> written);
+  void judge_outcome(const pmu::Driver::Outcome& outcome, std::optional<pmu::Errno> expected,
+                     const std::string& event);
+  void judge_end();
+  void fail(const Mismatch& mismatch);
+
+  const Scenario& scenario_;
+  bool strict_;
+  model::System system_;
+  model::Core& core_;
+  std::optional<Firmware> firmware_;
+  Variables variables_;
+  Offset current_ = 0;
+
+  std::vector<bool> reached_;
+  std::set<Offset> refusals_checked_;
+  std::vector<Failure> failures_;
+  std::map<Offset, std::size_t> failure_at_;
+};
+
+}  // namespace pmusim::runner

@@ -1,0 +1,192 @@
+// A scenario as typed steps, checked against its CPU and ready to run.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/core/cpu_model.hpp"
+#include "model/core/happening.hpp"
+#include "model/core/signal_table.hpp"
+#include "pmu/core/event.hpp"
+#include "pmu/core/switches.hpp"
+#include "scenarios/runner/document.hpp"
+#include "scenarios/runner/expression.hpp"
+
+namespace pmusim::runner {
+
+struct Range {
+  std::uint64_t least = 0;
+  std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+
+  /// Throws BadNumber if `value` is outside.
+  void check(std::uint64_t value, std::string_view key) const;
+};
+
+/// A number that depends on `reads`, and so is known only as the scenario runs.
+struct Formula {
+  Expression expression;
+  Range range;
+  std::string key;
+  Offset offset;
+};
+
+struct Number {
+  std::uint64_t constant = 0;
+  std::shared_ptr<const Formula> formula{};
+};
+
+/// What a part of the state must look like.
+struct Matcher {
+  enum class Kind : std::uint8_t { null, boolean, number, text, containing, members, elements };
+  struct Test {
+    enum class Kind : std::uint8_t { equal, at_least, at_most, masked };
+    Kind kind;
+    Number value;
+    Number mask{};
+  };
+
+  Kind kind = Kind::null;
+  Offset offset = 0;
+  std::string key{};  ///< In its parent, as the state spells it.
+  std::string text{};
+  std::vector<Test> tests{};  ///< Of a number, a boolean, or an array's length.
+  std::vector<Matcher> children{};
+};
+
+struct Step;
+using Steps = std::vector<Step>;
+
+namespace step {
+
+/// `run`, `branch` and `halt`.
+struct Execute {
+  struct Patch {
+    Number number;
+    std::function<void(Execute&, std::uint64_t)> apply;
+  };
+  Work work{};  ///< Without its lists, which are kept below.
+  bool halt = false;
+  std::vector<SignalLevel> signals{};
+  std::vector<OffcoreRequest> offcore{};
+  std::vector<Load> loads{};
+  std::vector<Patch> patches{};  ///< For the numbers that are formulas.
+};
+struct Repeat {
+  Number count;
+  Steps body;
+  bool only_work = false;  ///< So the core may skip iterations.
+};
+struct Do {
+  std::size_t block;
+};
+struct If {
+  Number condition;
+  Steps then;
+  Steps otherwise;
+};
+/// `read`, `rdpmc` and `cpuid`.
+struct Read {
+  model::BusAddress::Space space;
+  Number number;
+  std::vector<VariableId> results;
+  bool must_fault = false;
+};
+struct Write {
+  Number number;
+  Number value;
+  bool must_fault = false;
+};
+struct LoadWord {
+  Number address;
+  VariableId result;
+};
+struct StoreWord {
+  Number address;
+  Number value;
+};
+struct Set {
+  VariableId variable;
+  Number value;
+};
+struct Claim {};
+struct Open {
+  std::shared_ptr<const pmu::EventRequest> request;
+  Number period;
+  Number keep_samples;
+  std::optional<pmu::Errno> error;
+};
+struct Control {
+  enum class Action : std::uint8_t { enable, disable, close, reset, period };
+  Action action;
+  std::vector<std::string> events;
+  Number period{};
+  std::optional<pmu::Errno> error{};
+};
+struct Switch {
+  std::string task;
+};
+struct Tick {
+  Number count;
+};
+struct Expect {
+  std::size_t check;
+};
+
+}  // namespace step
+
+struct Step {
+  Offset offset = 0;
+  std::variant<step::Execute, step::Repeat, step::Do, step::If, step::Read, step::Write,
+               step::LoadWord, step::StoreWord, step::Set, step::Claim, step::Open, step::Control,
+               step::Switch, step::Tick, step::Expect>
+      action;
+};
+
+struct Check {
+  Matcher matcher;
+  bool must_be_reached = true;
+};
+
+struct NamedSignal {
+  std::string name;
+  Signal signal;
+};
+
+struct Scenario {
+  std::shared_ptr<const Source> source;
+  std::string name;
+  std::string description;
+  bool is_long = false;
+  std::shared_ptr<const model::CpuModel> cpu;
+  Timing timing;
+  pmu::Switches switches;
+  bool uses_driver = false;
+
+  std::optional<model::SignalTable> signals;
+  std::vector<NamedSignal> signal_names;  ///< Those that the state lists.
+  std::vector<std::string> variables;     ///< By `VariableId`.
+  std::map<std::string, std::size_t, std::less<>> variable_ids;
+  std::vector<Check> checks;
+  std::vector<std::string> expected_warnings;
+
+  std::vector<Steps> blocks;
+  Steps on_pmi;
+  Steps steps;
+};
+
+/// One `--set KEY=VALUE`.
+struct Override {
+  std::string key;
+  std::string value;
+};
+
+/// Throws BadInput.
+Scenario compile(const Document& document, const std::vector<Override>& overrides = {});
+
+}  // namespace pmusim::runner

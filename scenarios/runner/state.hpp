@@ -1,0 +1,39 @@
+// The state of a run, as checks see it and `--json` prints it. Its parts are made when asked for.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/core/system.hpp"
+#include "pmu/core/driver.hpp"
+#include "scenarios/runner/scenario.hpp"
+
+namespace pmusim::runner {
+
+struct StateNode {
+  enum class Kind : std::uint8_t { absent, null, boolean, count, bits, text, array, object };
+
+  Kind kind = Kind::absent;
+  std::uint64_t number = 0;  ///< Also an array's length.
+  std::string text{};
+  std::function<StateNode(std::size_t)> element{};
+  std::function<std::vector<std::string>()> keys{};
+  std::function<StateNode(std::string_view)> member{};
+};
+
+/// The values of a scenario's variables, by `VariableId`.
+using Variables = std::vector<std::optional<std::uint64_t>>;
+
+struct StateSources {
+  const Scenario& scenario;
+  const model::System& system;
+  const pmu::Driver* driver;
+  const Variables& variables;
+};
+
+/// Good for as long as the machine stands still.
+StateNode state_of(const StateSources& sources);
+
+}  // namespace pmusim::runner

@@ -1,0 +1,39 @@
+// The names that a scenario's CPU gives meaning to: registers, events and signals.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "scenarios/runner/reader.hpp"
+
+namespace pmusim::runner {
+
+/// What a key of `signals` drives. The offcore and load-latency events have no wire of their own,
+/// so naming one stands for a request or a load that it counts.
+using Driven = std::variant<Signal, OffcoreRequest, Load>;
+
+class Vocabulary {
+ public:
+  /// Numbers the scenario's signals as it meets them.
+  Vocabulary(Reader& reader, Scenario& scenario);
+
+  /// A name, or a number that the CPU may lack.
+  Number register_number(const Node& node);
+  /// The register that a node's key names or numbers.
+  const model::RegisterInfo& register_at_key(const Node& node);
+  pmu::EventSpec event(const Node& node) const;
+  /// What a node's key names.
+  Driven signal_at_key(const Node& node);
+
+ private:
+  Driven look_up_signal(const Node& node);
+  [[noreturn]] void fail_register(const Node& node, std::string_view name) const;
+
+  Reader& reader_;
+  Scenario& scenario_;
+  const model::CpuModel& cpu_;
+  std::unique_ptr<pmu::Catalog> catalog_;
+  std::map<std::string_view, Driven> known_signals_;
+};
+
+}  // namespace pmusim::runner
