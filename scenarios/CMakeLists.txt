@@ -8,3 +8,16 @@ if(NOT PMUSIM_BUILD_CLI)
   return()
 endif()
 add_subdirectory(program)
+
+pmusim_library(pmusim_runner scenarios/runner)
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(pmusim_runner PUBLIC pmusim_trace pmusim_pmu PRIVATE nlohmann_json::nlohmann_json)
+
+find_package(Boost REQUIRED COMPONENTS program_options)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(pmusim_cli ${cli_sources})
+set_target_properties(pmusim_cli PROPERTIES OUTPUT_NAME pmusim
+                                            RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+pmusim_expose(pmusim_cli PRIVATE scenarios/cli)
+target_compile_definitions(pmusim_cli PRIVATE PMUSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pmusim_cli PRIVATE pmusim_runner Boost::program_options nlohmann_json::nlohmann_json)

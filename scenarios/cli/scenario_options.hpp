@@ -1,0 +1,57 @@
+// The options that several commands share.
+#pragma once
+
+#include <vector>
+
+#include "scenarios/cli/command.hpp"
+#include "scenarios/runner/run.hpp"
+#include "scenarios/trace/vcd_writer.hpp"
+
+namespace pmusim::cli {
+
+/// `own`, then --set, --engine, --strict and the limits.
+std::vector<Option> with_run_options(std::vector<Option> own);
+runner::RunOptions run_options(const Arguments& arguments);
+std::vector<runner::Override> overrides(const Arguments& arguments);
+/// Splits KEY=VALUE.
+runner::Override parse_assignment(std::string_view written, std::string_view example);
+
+inline constexpr Option jobs_option{"jobs,j", "N",
+                                    "run N at a time; the output is the same for any N"};
+unsigned jobs(const Arguments& arguments, unsigned usual);
+
+inline constexpr Option shard_option{"shard", "I/N",
+                                     "take every Nth, starting from the Ith (I from 1)"};
+struct Shard {
+  std::uint64_t first = 0;
+  std::uint64_t stride = 1;
+
+  std::uint64_t share_of(std::uint64_t total) const {
+    return total > first ? (total - first - 1) / stride + 1 : 0;
+  }
+  std::uint64_t item(std::uint64_t index) const { return first + index * stride; }
+};
+Shard shard(const Arguments& arguments);
+
+inline constexpr Option vcd_option{"vcd", "FILE",
+                                   "write a waveform, and a GTKWave save file beside it"};
+inline constexpr Option vcd_window_option{"vcd-window", "A..B",
+                                          "the cycles shown one by one (default 0..100000)"};
+trace::CycleWindow vcd_window(const Arguments& arguments);
+/// Finishes the waveform, and returns the lines that say so.
+std::string finish_vcd(trace::VcdWriter& writer, const std::string& path,
+                       trace::CycleWindow window);
+/// The window that shows what led up to `cycle`.
+trace::CycleWindow window_around(Cycle cycle);
+
+inline constexpr Option cpu_option{"cpu", "CPU", "the CPU; `pmusim list` names them"};
+inline constexpr Option no_smt_option{"no-smt", "",
+                                      "Hyper-Threading off: eight counters from Sandy Bridge on"};
+std::shared_ptr<const model::CpuModel> chosen_cpu(const Arguments& arguments);
+
+/// "file:line:column: error: what", with a newline.
+std::string diagnostic(const runner::BadInput& error);
+/// As one word for a POSIX shell.
+std::string shell_word(std::string_view word);
+
+}  // namespace pmusim::cli
