@@ -11,6 +11,15 @@ if(TARGET pmusim_cli)
   install(TARGETS pmusim_cli EXPORT pmusim-targets)
   install(DIRECTORY ../library/ DESTINATION "${CMAKE_INSTALL_DATADIR}/pmusim/scenarios")
   install(FILES ../scenario.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/pmusim" OPTIONAL)
+
+  set(man_page "${CMAKE_CURRENT_BINARY_DIR}/pmusim.1")
+  add_custom_command(OUTPUT "${man_page}"
+                     COMMAND "${CMAKE_COMMAND}" "-Dprogram=$<TARGET_FILE:pmusim_cli>"
+                             "-Dversion=${PROJECT_VERSION}" "-Doutput=${man_page}"
+                             -P "${CMAKE_CURRENT_SOURCE_DIR}/make-man-page.cmake"
+                     DEPENDS pmusim_cli make-man-page.cmake pmusim.1.in VERBATIM)
+  add_custom_target(pmusim_man_page ALL DEPENDS "${man_page}")
+  install(FILES "${man_page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 endif()
 install(DIRECTORY ../../docs/ TYPE DOC)
 

@@ -74,8 +74,21 @@ check_deb() {
   dpkg-deb --field pmusim_"$VERSION"_*.deb Depends | grep libsystemc | grep libpfm4
   dpkg-deb --extract pmusim_"$VERSION"_*.deb root
   [[ -f root/usr/share/man/man1/pmusim.1 ]]
-  root/usr/bin/pmusim run root/usr/share/pmusim/scenarios/tour
+  root/usr/bin/pmusim run root/usr/share/pmusim/scenarios/power4
 }
 
+check_man_page() {
+  needs groff
+  local page=$PREFIX/share/man/man1/pmusim.1 commands command
+  [[ -z $(groff -man -ww -z "$page" 2>&1) ]]
+  groff -man -Tascii -P-cbou -rLL=200n -rcR=1 "$page" | sed 's/^ *//' >shown
+  commands=$("$PREFIX/bin/pmusim" --help | sed -n '/^Commands:/,/^$/s/^ *\([a-z]\+\) .*/\1/p')
+  grep -x run <<<"$commands"
+  for command in "" $commands; do
+    "$PREFIX/bin/pmusim" $command --help | sed 's/^ *//' >help
+    [[ -s help ]]
+    fails grep -vxFf shown help
+  done
+}
 
 "check_$1" "${@:2}"
