@@ -34,8 +34,9 @@ class Core::LoopSkipper {
     if (remaining == 0) return 0;
     capture(after_);
     const std::uint64_t times = std::min(remaining, after_.repeats_since(before_, cycles));
+    if (times == 0) return 0;
     after_.repeat(before_, times, drift);
-    core_.board_.hardware().on_iterations_skipped();
+    core_.board_.hardware().on_iterations_skipped(times);
     return times;
   }
 

@@ -1,48 +1,56 @@
 #include "model/core/count_rule.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 namespace pmusim::model {
 namespace {
 
-constexpr std::uint64_t largest_increment = 2 * std::uint64_t{255};
-
 /// The increments of `values[0]` to `values[count - 1]`; `values[-1]` is the cycle before.
-std::uint64_t sum_lane(const CountRule rule, const std::uint8_t* values, std::size_t count) {
-  // 256 bytes cannot overflow 16 bits, and narrow sums fill a vector register best.
-  constexpr std::size_t block = 256;
-  std::uint64_t total = 0;
-  for (std::size_t start = 0; start < count; start += block) {
-    const std::uint8_t* const now = values + start;
+/// The parameters repeat what `rule` says as constants, so that its tests leave the loop and the
+/// compiler vectorises what remains.
+template <bool has_threshold, bool edge>
+std::uint64_t sum_lane_as(CountRule rule, const std::uint8_t* values, std::size_t count) {
+  rule.threshold = has_threshold ? std::max<std::uint8_t>(rule.threshold, 1) : 0;
+  rule.edge = edge;
+  // The narrowest sum that a block cannot overflow fills a vector register best.
+  using Partial = std::conditional_t<has_threshold || edge, std::uint8_t, std::uint16_t>;
+  constexpr std::size_t block = 240;
+  const auto sum_block = [rule](const std::uint8_t* now, std::size_t size) {
     const std::uint8_t* const before = now - 1;
-    const std::size_t size = std::min(block, count - start);
-    std::uint16_t partial = 0;
+    Partial partial = 0;
     for (std::size_t i = 0; i < size; ++i) {
-      partial = static_cast<std::uint16_t>(partial +
-                                           rule.increment(now[i], rule.qualify(before[i]) != 0));
+      partial =
+          static_cast<Partial>(partial + rule.increment(now[i], rule.qualify(before[i]) != 0));
     }
-    total += partial;
-  }
-  return total;
+    return partial;
+  };
+  std::uint64_t total = 0;
+  for (; count >= block; count -= block, values += block) total += sum_block(values, block);
+  return total + sum_block(values, count);
+}
+
+std::uint64_t sum_lane(const CountRule& rule, const std::uint8_t* values, std::size_t count) {
+  const auto sum = rule.threshold == 0
+                       ? (rule.edge ? sum_lane_as<false, true> : sum_lane_as<false, false>)
+                       : (rule.edge ? sum_lane_as<true, true> : sum_lane_as<true, false>);
+  return sum(rule, values, count);
 }
 
 }  // namespace
 
-std::uint64_t CountRule::sum(const Span& span, Cycle from, Cycle to, bool before_span) const {
-  if (from == to) return 0;
+std::uint64_t CountRule::sum_dense(const Span& span, Cycle from, Cycle to, bool before_span) const {
   if (addend != Signal::none) return span.total(signal, from, to) + span.total(addend, from, to);
 
   const unsigned level = span.value(signal, from);
-  const std::uint64_t first = increment(level, qualified_before(span, from, before_span));
-  const Cycle rest = to - from - 1;
+  const bool before = qualified_before(span, from, before_span);
   const std::uint8_t* const values = span.lane(signal);
-  return first + (values != nullptr ? sum_lane(*this, values + from + 1, rest)
-                                    : rest * increment(level, qualify(level) != 0));
+  if (values == nullptr) return sum_steady(level, to - from, before);
+  return increment(level, before) + sum_lane(*this, values + from + 1, to - from - 1);
 }
 
-Cycle CountRule::cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit,
-                                  bool before_span) const {
-  if (room / largest_increment >= limit || sum(span, 0, limit, before_span) <= room) return limit;
+Cycle CountRule::search(std::uint64_t room, const Span& span, Cycle limit, bool before_span) const {
+  if (sum(span, 0, limit, before_span) <= room) return limit;
   Cycle within = 0;
   Cycle beyond = limit;
   while (beyond - within > 1) {

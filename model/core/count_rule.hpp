@@ -28,6 +28,9 @@ struct CountRule {
     return edge ? static_cast<Value>((qualified != 0) & !qualified_before) : qualified;
   }
 
+  /// The most that any rule adds in a cycle in which no signal is above `level`, which is not 0.
+  static constexpr std::uint64_t largest_increment(std::uint64_t level) { return 2 * level; }
+
   unsigned input(const Span& span, Cycle cycle) const {
     return unsigned{span.value(signal, cycle)} + span.value(addend, cycle);
   }
@@ -38,10 +41,26 @@ struct CountRule {
   }
 
   /// The increments of cycles `from` up to, but without, `to`.
-  std::uint64_t sum(const Span& span, Cycle from, Cycle to, bool before_span) const;
+  std::uint64_t sum(const Span& span, Cycle from, Cycle to, bool before_span) const {
+    if (from == to) return 0;
+    if (span.lanes != nullptr) return sum_dense(span, from, to, before_span);
+    return sum_steady(input(span, 0), to - from, qualified_before(span, from, before_span));
+  }
 
   /// The fewest cycles whose increments exceed `room`, or `limit` if that comes first.
-  Cycle cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit, bool before_span) const;
+  Cycle cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit,
+                         bool before_span) const {
+    const bool out_of_reach = room / largest_increment(255) >= limit;
+    return out_of_reach ? limit : search(room, span, limit, before_span);
+  }
+
+  // The ways in which those two are worked out.
+  std::uint64_t sum_steady(unsigned level, Cycle cycles, bool qualified_before) const {
+    return increment(level, qualified_before) +
+           (cycles - 1) * increment(level, qualify(level) != 0);
+  }
+  std::uint64_t sum_dense(const Span& span, Cycle from, Cycle to, bool before_span) const;
+  Cycle search(std::uint64_t room, const Span& span, Cycle limit, bool before_span) const;
 };
 
 }  // namespace pmusim::model

@@ -45,22 +45,12 @@ class Counter {
 
   /// Counts the first `cycles` of `span`, of which only the last may overflow. True if it does.
   bool count(const Span& span, Cycle cycles) {
-    const unsigned input = rule_.input(span, cycles - 1);
-    last_input_ = input;
-    last_rule_ = rule_;
-    last_gate_ = gate(span);
-    if (last_gate_ != nullptr) {
-      last_increment_ = 0;
-      qualified_ = false;
-      return false;
+    if (cycles == 1) return count_cycle(rule_.input(span, 0), gate(span));
+    if (gate(span) == nullptr) {
+      value_ += rule_.sum(span, 0, cycles - 1, qualified_);
+      qualified_ = rule_.qualified_before(span, cycles - 1, qualified_);
     }
-    last_increment_ = rule_.increment(input, rule_.qualified_before(span, cycles - 1, qualified_));
-    const std::uint64_t added =
-        cycles == 1 ? last_increment_ : rule_.sum(span, 0, cycles, qualified_);
-    const bool overflows = added > room();
-    value_ = (value_ + added) & mask_;
-    qualified_ = rule_.qualify(input) != 0;
-    return overflows;
+    return count_cycle(rule_.input(span, cycles - 1), gate(span));
   }
 
   void expose(LoopState& state);
@@ -72,6 +62,19 @@ class Counter {
 
  private:
   Gate gate(const Span& span) const { return span.halted ? "the core is halted" : gate(span.mode); }
+
+  bool count_cycle(unsigned input, Gate closed) {
+    const CountRule rule = rule_;
+    const unsigned added = closed == nullptr ? rule.increment(input, qualified_) : 0;
+    const bool overflows = added > room();
+    value_ = (value_ + added) & mask_;
+    qualified_ = closed == nullptr && rule.qualify(input) != 0;
+    last_input_ = input;
+    last_increment_ = added;
+    last_rule_ = rule_;
+    last_gate_ = closed;
+    return overflows;
+  }
 
   std::uint64_t value_ = 0;
   std::uint64_t mask_;
@@ -98,16 +101,21 @@ struct Counted {
 /// Runs all `counters` over `span` until one overflows, or for `limit` cycles.
 inline Counted count_until_overflow(std::span<Counter* const> counters, const Span& span,
                                     Cycle limit) {
-  if (limit > 1) {
-    for (const Counter* counter : counters) {
-      limit = counter->cycles_to_exceed(counter->room(), span, limit);
+  const auto count_all = [counters](const Span& stimulus, Cycle cycles)
+      __attribute__((always_inline)) {
+    Counted counted{.cycles = cycles};
+    for (std::size_t index = 0; index < counters.size(); ++index) {
+      if (counters[index]->count(stimulus, cycles)) counted.overflows |= CounterMask{1} << index;
     }
+    return counted;
+  };
+  // These calls are alike. Each lets the compiler drop the tests that its case has settled, and
+  // with a copy it need not reload the span after each store.
+  if (limit == 1) return span.lanes == nullptr ? count_all(Span(span), 1) : count_all(span, 1);
+  for (const Counter* counter : counters) {
+    limit = counter->cycles_to_exceed(counter->room(), span, limit);
   }
-  Counted counted{.cycles = limit};
-  for (std::size_t index = 0; index < counters.size(); ++index) {
-    if (counters[index]->count(span, limit)) counted.overflows |= CounterMask{1} << index;
-  }
-  return counted;
+  return span.lanes == nullptr ? count_all(Span(span), limit) : count_all(span, limit);
 }
 
 }  // namespace pmusim::model

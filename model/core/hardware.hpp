@@ -1,6 +1,7 @@
 // A PMU as its core and the tools see it, without SystemC's headers.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,14 @@ class Hardware {
   /// Runs up to `limit` cycles of `span`, at least one, and stops after the first in which
   /// something happens. Moves the environment's clock on, and returns the cycles run.
   virtual Cycle advance(const Span& span, Cycle limit) = 0;
+  /// What each counter can add in `mode` with nothing happening.
+  virtual std::uint64_t headroom(Mode mode) const {
+    std::uint64_t least = never;
+    for (const Counter* counter : counters()) {
+      if (counter->gate(mode) == nullptr) least = std::min(least, counter->room());
+    }
+    return least;
+  }
   /// The core is taking a PMI.
   virtual void on_interrupt(const InterruptFrame& /*frame*/) {}
   /// Puts every register back to its reset value.
@@ -34,8 +43,8 @@ class Hardware {
 
   /// Lists all that an iteration of a loop can change, other than what it simply overwrites.
   virtual void expose(LoopState& state) = 0;
-  /// What was last exposed has just been moved on by whole iterations.
-  virtual void on_iterations_skipped() {}
+  /// What was last exposed has just been moved on by `times` whole iterations, at least one.
+  virtual void on_iterations_skipped(std::uint64_t /*times*/) {}
 
   /// A register's value with no effect; nothing if this CPU lacks it.
   virtual std::optional<std::uint64_t> peek(RegisterNumber number) const = 0;

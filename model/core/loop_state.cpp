@@ -9,10 +9,6 @@ void LoopState::clear() {
   moving_.clear();
 }
 
-void LoopState::growing(std::uint64_t& value, std::uint64_t room, std::uint64_t mask) {
-  moving_.push_back({Kind::growing, &value, value, room, mask});
-}
-
 void LoopState::timestamp(Cycle& value) { moving_.push_back({Kind::timestamp, &value, value}); }
 
 void LoopState::latched_ip(Address& value, std::uint64_t latches) {

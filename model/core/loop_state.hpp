@@ -23,7 +23,9 @@ class LoopState {
   void recurring(std::uint64_t value) { recurring_.push_back(value); }
   /// Grows by the same amount in each iteration, modulo `mask` + 1, and may grow by `room` in all.
   void growing(std::uint64_t& value, std::uint64_t room = unbounded,
-               std::uint64_t mask = unbounded);
+               std::uint64_t mask = unbounded) {
+    moving_.emplace_back() = {Kind::growing, &value, value, room, mask};
+  }
   /// The cycle in which something last happened.
   void timestamp(Cycle& value);
   /// An ip that was latched, and how often it has been.

@@ -23,6 +23,8 @@ struct Probe {
   std::function<std::string(std::uint64_t)> label{};
   /// A cycle in which this changes is kept even where the waveform is summarised.
   bool landmark = false;
+  /// If set, the word changes only when this does, so that many can be watched as one.
+  const std::uint64_t* version = nullptr;
 };
 
 using Probes = std::vector<Probe>;

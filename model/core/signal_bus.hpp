@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "model/core/signal_table.hpp"
@@ -25,29 +26,34 @@ class SignalBus {
 
   /// Drives `levels`, with the defaults that `Work` describes, and connects `span` to the bus.
   void present(Span& span, std::span<const SignalLevel> levels) {
-    span.levels = levels_.data();
+    // A byte that is stored might be part of anything, so what is needed is read first.
+    std::uint8_t* const wires = levels_.data();
+    span.levels = wires;
     if (span.halted) return;
     std::uint8_t instructions = 1;
     for (const auto& [signal, value] : levels) {
+      if (!is_known(signal)) refuse(signal);
       if (signal == Signal::instructions) instructions = value;
     }
     const bool branch = !span.branches.empty();
-    set(Signal::cycles, 1);
-    set(Signal::branches, branch);
-    set(Signal::branch_misses, branch && span.branches.front().mispredicted);
-    for (const Signal signal : per_instruction) set(signal, instructions);
-    for (const auto& [signal, value] : levels) {
-      if (!is_known(signal)) refuse(signal);
-      set(signal, value);
-    }
+    wires[index_of(Signal::branch_misses)] = branch && span.branches.front().mispredicted;
+    wires[index_of(Signal::branches)] = branch;
+    wires[index_of(Signal::cycles)] = 1;
+    for (const Signal signal : per_instruction) wires[index_of(signal)] = instructions;
+    for (const auto& [signal, value] : levels) wires[index_of(signal)] = value;
   }
 
   /// Adds `cycles` of what was presented to the totals.
   void withdraw(std::span<const SignalLevel> levels, Cycle cycles) {
-    for (std::size_t index = 1; index <= index_of(Signal::uops_retired); ++index) {
-      settle(index, cycles);
+    const auto settle = [cycles, wires = levels_.data(),
+                         totals = totals_.data()](std::size_t index) {
+      totals[index] += cycles * std::exchange(wires[index], 0);
+    };
+    constexpr std::size_t last_default = index_of(Signal::uops_retired);
+    for (std::size_t index = 1; index <= last_default; ++index) settle(index);
+    for (const SignalLevel& level : levels) {
+      if (index_of(level.signal) > last_default) settle(index_of(level.signal));
     }
-    for (const SignalLevel& level : levels) settle(index_of(level.signal), cycles);
   }
 
   /// The same for a dense span. Of two lanes for one signal, the later counts.
@@ -65,10 +71,6 @@ class SignalBus {
 
   bool is_known(Signal signal) const { return index_of(signal) - 1 < levels_.size() - 1; }
   [[noreturn]] void refuse(Signal signal);
-  void settle(std::size_t index, Cycle cycles) {
-    totals_[index] += cycles * levels_[index];
-    levels_[index] = 0;
-  }
   void fit_table();
 
   SignalTable table_;

@@ -6,7 +6,7 @@
 
 namespace pmusim::model {
 
-std::uint64_t Span::total(Signal signal, Cycle from, Cycle to) const {
+std::uint64_t Span::sum_lane(Signal signal, Cycle from, Cycle to) const {
   return CountRule{.signal = signal}.sum(*this, from, to, false);
 }
 

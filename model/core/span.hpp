@@ -47,11 +47,15 @@ struct Span {
   }
 
   /// A signal's sum over cycles `from` up to, but without, `to`.
-  std::uint64_t total(Signal signal, Cycle from, Cycle to) const;
+  std::uint64_t total(Signal signal, Cycle from, Cycle to) const {
+    const bool steady = to - from == 1 || lane(signal) == nullptr;
+    return steady ? (to - from) * value(signal, from) : sum_lane(signal, from, to);
+  }
 
   /// The branches of the first `count` cycles.
   std::span<const BatchBranch> branches_within(Cycle count) const {
-    return count == cycles || branches.empty() ? branches : search_branches(count);
+    if (count == cycles || branches.empty()) return branches;
+    return count == 1 ? branches.first(branches.front().cycle == position) : search_branches(count);
   }
 
   /// The ip when the first `count` cycles are over.
@@ -75,20 +79,23 @@ struct Span {
   }
 
  private:
+  std::uint64_t sum_lane(Signal signal, Cycle from, Cycle to) const;
   std::span<const BatchBranch> search_branches(Cycle count) const;
   Address follow_branches(Cycle count) const;
 };
 
+inline bool has_details(const Work& work) {
+  return work.marked || work.data_address || !work.offcore.empty() || !work.loads.empty();
+}
+
 /// The steady span of `work`, run from `ip`. It refers to `work`, and to `branch`, which it fills.
 inline Span span_of(const Work& work, Mode mode, Address ip, BatchBranch& branch) {
-  const bool has_details =
-      work.marked || work.data_address || !work.offcore.empty() || !work.loads.empty();
   Span span{.cycles = work.cycles,
             .mode = mode,
             .to_mode = mode,
             .length = work.length,
             .ip = ip,
-            .work = has_details ? &work : nullptr};
+            .work = has_details(work) ? &work : nullptr};
   if (work.branch) {
     if (work.cycles != 1) throw std::invalid_argument("a branch takes one cycle");
     branch = {0,  work.branch->kind, work.branch->taken, work.branch->mispredicted, work.length,

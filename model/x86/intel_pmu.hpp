@@ -19,9 +19,12 @@ class IntelPmu final : public PmuModule {
            Environment& environment);
 
   Cycle advance(const Span& span, Cycle limit) override;
+  std::uint64_t headroom(Mode mode) const override {
+    return pebs_.is_armed() ? 0 : Hardware::headroom(mode);
+  }
   void reset() override;
   void expose(LoopState& state) override;
-  void on_iterations_skipped() override { lbr_.on_iterations_skipped(); }
+  void on_iterations_skipped(std::uint64_t times) override { lbr_.on_iterations_skipped(times); }
 
   std::span<Counter* const> counters() const override { return counters_; }
   std::string route_to(unsigned counter) const override;

@@ -1,6 +1,7 @@
 #include "model/x86/lbr.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "model/arch/names.hpp"
@@ -41,7 +42,8 @@ void Lbr::attach_entry(RegisterBank& msrs, RegisterNumber number, unsigned index
   Entry& entry = entries_[index];
   msrs.attach(
       number, [&value = entry.*word] { return value; },
-      [&entry, word](std::uint64_t value) {
+      [this, &entry, word](std::uint64_t value) {
+        ++version_;
         entry.*word = value;
         entry.origin.reset();
       });
@@ -79,8 +81,30 @@ void Lbr::record(const Span& span, Cycle cycles) {
   const std::uint64_t info_bits = format_ == LbrFormat::info ? ~std::uint64_t{0} : 0;
   const Cycle origin = environment_.now + 1 - span.position;
 
-  for (const BatchBranch& branch : span.branches_within(cycles)) {
-    if (!branch.taken || LbrSelect::dropping(branch.kind).in(select)) continue;
+  const auto passes = [select](const BatchBranch& branch) {
+    const bool wanted = !LbrSelect::dropping(branch.kind).in(select);
+    return branch.taken && wanted;
+  };
+
+  std::span<const BatchBranch> branches = span.branches_within(cycles);
+  if (branches.size() > entries_.size() && !LbrSelect::call_stack.in(select)) {
+    // Records that will be overwritten only turn the ring. The last of them also starts the clock.
+    auto first = branches.end();
+    for (std::size_t kept = 0; kept <= entries_.size() && first != branches.begin();) {
+      kept += passes(*--first);
+    }
+    const auto add = [&](std::uint64_t sum, const BatchBranch& branch) {
+      return sum + passes(branch);
+    };
+    const std::uint64_t overwritten =
+        std::accumulate(branches.begin(), first, std::uint64_t{0}, add);
+    records_ += overwritten;
+    tos_ = wrap(tos_ + overwritten);
+    branches = {first, branches.end()};
+  }
+  for (const BatchBranch& branch : branches) {
+    if (!passes(branch)) continue;
+    ++version_;
     if (LbrSelect::call_stack.in(select)) {
       if (branch.kind == BranchKind::ret) {
         entries_[tos_] = {};
@@ -94,6 +118,7 @@ void Lbr::record(const Span& span, Cycle cycles) {
     const Cycle elapsed =
         std::min(now - std::exchange(last_record_, now), LbrFormat::cycles.mask());
     const std::uint64_t mispredicted = LbrFormat::mispredicted.when(branch.mispredicted);
+    ++records_;
     tos_ = wrap(tos_ + 1);
     entries_[tos_] = {.from = (branch.from & address_bits) | (mispredicted & from_flag),
                       .to = branch.to,
@@ -126,14 +151,20 @@ std::optional<arch::BranchOrigin> Lbr::origin(unsigned entry) const {
 void Lbr::reset() {
   debug_control_ = select_ = tos_ = 0;
   std::fill(entries_.begin(), entries_.end(), Entry{});
+  ++version_;
   last_record_ = environment_.now;
   stopped_by_pmi_ = live_read_reported_ = false;
 }
 
 void Lbr::expose(LoopState& state) {
   exposed_tos_ = tos_;
+  exposed_records_ = records_;
   if (!is_recording()) return;
-  // Seen from its top, the ring of a steady loop looks the same after every iteration.
+  state.growing(tos_, LoopState::unbounded, entries_.size() - 1);
+  state.growing(records_);
+  state.timestamp(last_record_);
+  if (!LbrSelect::call_stack.in(select_)) return;
+  // Returns uncover older entries, so a stack must look the same from its top after each iteration.
   for (std::uint64_t age = 0; age < entries_.size(); ++age) {
     const Entry& entry = entries_[wrap(tos_ - age)];
     state.recurring(entry.from);
@@ -144,13 +175,19 @@ void Lbr::expose(LoopState& state) {
                                         static_cast<unsigned>(entry.origin->from_mode) << 1 |
                                         static_cast<unsigned>(entry.origin->to_mode));
   }
-  state.growing(tos_, LoopState::unbounded, entries_.size() - 1);
-  state.timestamp(last_record_);
 }
 
-void Lbr::on_iterations_skipped() {
-  const auto turns = static_cast<std::ptrdiff_t>(wrap(tos_ - exposed_tos_));
-  std::rotate(entries_.begin(), entries_.end() - turns, entries_.end());
+void Lbr::on_iterations_skipped(std::uint64_t times) {
+  // Each has added the same records as the iteration that ran, whose own are the newest in the
+  // ring.
+  const std::uint64_t added = LbrSelect::call_stack.in(select_) ? 0 : records_ - exposed_records_;
+  if (added == 0 && tos_ == exposed_tos_) return;
+  const std::vector<Entry> before = entries_;
+  for (std::uint64_t age = 0; age < entries_.size(); ++age) {
+    const std::uint64_t age_before = age < added ? age % (added / times) : age - added;
+    entries_[wrap(tos_ - age)] = before[wrap(exposed_tos_ - age_before)];
+  }
+  ++version_;
 }
 
 UnitView Lbr::view() const {
@@ -183,10 +220,16 @@ void Lbr::add_probes(Probes& probes) const {
   probes.push_back({"pmu.lbr", "TOS", &tos_, {0, 5}, "LBR", true});
   for (unsigned n = 0; n < entries_.size(); ++n) {
     const std::string_view group = n == 1 ? "LBR" : "";  // The first that a branch fills.
-    probes.push_back({"pmu.lbr", text::cat("from", n), &entries_[n].from, {}, group});
-    probes.push_back({"pmu.lbr", text::cat("to", n), &entries_[n].to, {}, group});
-    if (format_ == LbrFormat::info)
-      probes.push_back({"pmu.lbr", text::cat("info", n), &entries_[n].info});
+    const auto add = [&](const char* name, const std::uint64_t& word, std::string_view shown_in) {
+      probes.push_back({.scope = "pmu.lbr",
+                        .name = text::cat(name, n),
+                        .word = &word,
+                        .group = shown_in,
+                        .version = &version_});
+    };
+    add("from", entries_[n].from, group);
+    add("to", entries_[n].to, group);
+    if (format_ == LbrFormat::info) add("info", entries_[n].info, "");
   }
 }
 

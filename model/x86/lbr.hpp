@@ -29,7 +29,7 @@ class Lbr : public sc_core::sc_module {
   std::optional<arch::BranchOrigin> origin(unsigned entry) const;
   void reset();
   void expose(LoopState& state);
-  void on_iterations_skipped();
+  void on_iterations_skipped(std::uint64_t times);
   UnitView view() const;
   void add_probes(Probes& probes) const;
 
@@ -61,7 +61,10 @@ class Lbr : public sc_core::sc_module {
 
   bool stopped_by_pmi_ = false;
   bool live_read_reported_ = false;
+  std::uint64_t records_ = 0;
+  std::uint64_t version_ = 0;  ///< Grows whenever an entry may have changed.
   std::uint64_t exposed_tos_ = 0;
+  std::uint64_t exposed_records_ = 0;
 };
 
 }  // namespace pmusim::model::x86
