@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
+#include <cstring>
+#include <utility>
 
 #include "model/arch/text.hpp"
 #include "scenarios/trace/gtkw.hpp"
@@ -11,6 +14,9 @@ namespace {
 
 using text::cat;
 
+/// Fills a short block.
+constexpr std::uint64_t constant_word = 0;
+
 /// Letters and digits only, so that no reader can take one for a keyword or a time.
 std::string identifier(std::size_t index) {
   constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZacdefghijklmnopqtuvwy";
@@ -19,7 +25,8 @@ std::string identifier(std::size_t index) {
 }
 
 /// A string value ends at a space, so such bytes become octal escapes, which viewers undo.
-void append_escaped(std::string& out, std::string_view words) {
+std::string escaped(std::string_view words) {
+  std::string out;
   for (const char c : words) {
     const auto byte = static_cast<unsigned char>(c);
     if (byte > ' ' && byte < 0x7f && c != '\\' && c != '$') {
@@ -29,12 +36,25 @@ void append_escaped(std::string& out, std::string_view words) {
       for (const int shift : {6, 3, 0}) out += static_cast<char>('0' + (byte >> shift & 7));
     }
   }
+  return out;
 }
 
-void append_binary(std::string& out, std::uint64_t value) {
-  std::array<char, 64> digits;
-  out.append(digits.data(),
-             std::to_chars(digits.data(), digits.data() + digits.size(), value, 2).ptr);
+/// Writes `value` in binary, a byte at a time and up to seven characters past the end it returns.
+char* put_binary(char* out, std::uint64_t value) {
+  static constexpr auto digits = [] {
+    std::array<std::array<char, 8>, 256> table{};
+    for (unsigned byte = 0; byte < table.size(); ++byte) {
+      for (unsigned bit = 0; bit < 8; ++bit)
+        table[byte][7 - bit] = (byte >> bit & 1) != 0 ? '1' : '0';
+    }
+    return table;
+  }();
+  const int width = 64 - std::countl_zero(value | 1);
+  value <<= 64 - width;
+  for (int done = 0; done < width; done += 8, value <<= 8) {
+    std::memcpy(out + done, digits[value >> 56].data(), 8);
+  }
+  return out + width;
 }
 
 std::vector<std::string_view> split_scope(std::string_view scope) {
@@ -53,7 +73,13 @@ VcdWriter::VcdWriter(model::System& system, const std::filesystem::path& path, C
   if (file_.is_regular()) save_file_.emplace(save_file_for(path));
   add_own_probes();
   for (std::size_t index = 0; index < probes_.size(); ++index) {
-    wires_.push_back({probes_[index].word, probes_[index].field.mask(), 0, identifier(index)});
+    Wire& wire = wires_.emplace_back(Wire{probes_[index].word, probes_[index].field.mask()});
+    wire.ending_size = (identifier(index) + '\n').copy(wire.ending.data(), wire.ending.size());
+    if (blocks_.empty() || index == blocks_.back().first_wire + Block::size ||
+        probes_[index].version != blocks_.back().version) {
+      blocks_.emplace_back(Block{index, probes_[index].version}).words.fill(&constant_word);
+    }
+    blocks_.back().words[index - blocks_.back().first_wire] = wire.word;
     if (probes_[index].landmark) landmarks_.push_back(index);
   }
   write_header();
@@ -88,29 +114,30 @@ void VcdWriter::write_header() {
     return split_scope(probes_[a].scope) < split_scope(probes_[b].scope);
   });
 
-  text_ = cat("$version pmusim $end\n$comment ", system_.cpu().name,
-              "; one time unit is one cycle $end\n$timescale 1ns $end\n$scope module ", top_scope,
-              " $end\n");
+  std::string header = cat("$version pmusim $end\n$comment ", system_.cpu().name,
+                           "; one time unit is one cycle $end\n$timescale 1ns $end\n$scope module ",
+                           top_scope, " $end\n");
   std::vector<std::string_view> open;
   const auto enter = [&](const std::vector<std::string_view>& scope) {
     while (open.size() > scope.size() || !std::equal(open.begin(), open.end(), scope.begin())) {
-      text_ += "$upscope $end\n";
+      header += "$upscope $end\n";
       open.pop_back();
     }
     while (open.size() < scope.size()) {
       open.push_back(scope[open.size()]);
-      text_ += cat("$scope module ", open.back(), " $end\n");
+      header += cat("$scope module ", open.back(), " $end\n");
     }
   };
   for (const std::size_t index : order) {
     const model::Probe& probe = probes_[index];
     enter(split_scope(probe.scope));
     const std::string range = bit_range(probe);
-    text_ += cat("$var ", probe.label ? "string 1" : cat("wire ", probe.field.width), ' ',
-                 wires_[index].code, ' ', probe.name, range.empty() ? "" : " ", range, " $end\n");
+    header += cat("$var ", probe.label ? "string 1" : cat("wire ", probe.field.width), ' ',
+                  identifier(index), ' ', probe.name, range.empty() ? "" : " ", range, " $end\n");
   }
   enter({});
-  text_ += "$upscope $end\n$enddefinitions $end\n";
+  header += "$upscope $end\n$enddefinitions $end\n";
+  put(header);
 }
 
 void VcdWriter::on_happening(Cycle cycle, const model::Happening& happening) {
@@ -141,55 +168,96 @@ void VcdWriter::on_settled(Cycle cycle) {
   summarised_ = cycle < window_.first || cycle > window_.last;
   ever_summarised_ = ever_summarised_ || summarised_ != 0;
   const bool whole = summarised_ == 0 || !last_dump_ || has_landmark();
-  if (whole || summarised_ != wires_.front().shown) dump(cycle, whole ? wires_.size() : 1);
+  if (whole || summarised_ != wires_.front().shown) dump(cycle, whole);
 }
 
-/// Writes those of the first `count` wires that have changed.
-void VcdWriter::dump(Cycle cycle, std::size_t count) {
+inline unsigned VcdWriter::Block::take_changes() {
+  if (version != nullptr && std::exchange(version_seen, *version) == *version) return 0;
+  std::uint64_t difference = 0;
+  for (std::size_t n = 0; n < size; ++n) difference |= *words[n] ^ seen[n];
+  if (difference == 0) return 0;
+  unsigned changes = 0;
+  for (std::size_t n = 0; n < size; ++n) {
+    changes |= unsigned{std::exchange(seen[n], *words[n]) != *words[n]} << n;
+  }
+  return changes;
+}
+
+/// Writes the wires that have changed: all of them, or only `summarised`.
+void VcdWriter::dump(Cycle cycle, bool whole) {
   const bool first = !last_dump_;
   if (last_dump_ != cycle) {
-    text_ += '#';
-    text_ += std::to_string(cycle);
-    text_ += first ? "\n$dumpvars\n" : "\n";
+    constexpr std::size_t longest_time = 20;
+    char* out = make_room(longest_time + 2);
+    *out++ = '#';
+    out = std::to_chars(out, out + longest_time, cycle).ptr;
+    *out++ = '\n';
+    used_ = static_cast<std::size_t>(out - text_.data());
   }
   last_dump_ = cycle;
-  for (std::size_t index = 0; index < count; ++index) {
-    Wire& wire = wires_[index];
-    const std::uint64_t value = *wire.word & wire.mask;
-    if (value == wire.shown && !first) continue;
-    wire.shown = value;
-    write_value(index);
+  if (!whole) {
+    blocks_.front().seen.front() = summarised_;
+    return dump_wire(0, false);
   }
-  if (first) text_ += "$end\n";
-  if (text_.size() >= std::size_t{1} << 16) {
-    file_.write(text_);
-    text_.clear();
+
+  if (first) {
+    put("$dumpvars\n");
+    for (std::size_t index = 0; index < wires_.size(); ++index) dump_wire(index, true);
+    put("$end\n");
+  }
+  for (Block& block : blocks_) {
+    for (unsigned changes = block.take_changes(); changes != 0; changes &= changes - 1) {
+      dump_wire(block.first_wire + static_cast<std::size_t>(std::countr_zero(changes)), false);
+    }
   }
 }
 
-void VcdWriter::write_value(std::size_t index) {
+inline void VcdWriter::dump_wire(std::size_t index, bool always) {
+  Wire& wire = wires_[index];
+  const std::uint64_t value = *wire.word & wire.mask;
+  if (value == wire.shown && !always) return;
+  wire.shown = value;
+  write_value(index);
+}
+
+inline void VcdWriter::write_value(std::size_t index) {
   const model::Probe& probe = probes_[index];
-  const std::uint64_t value = wires_[index].shown >> probe.field.shift;
+  const Wire& wire = wires_[index];
+  const std::uint64_t value = wire.shown >> probe.field.shift;
+  if (probe.label) put(cat('s', escaped(probe.label(value))));
+
+  char* out = make_room(2 + 64 + wire.ending.size());
   if (probe.label) {
-    text_ += 's';
-    append_escaped(text_, probe.label(value));
-    text_ += ' ';
+    *out++ = ' ';
   } else if (probe.field.width == 1) {
-    text_ += value != 0 ? '1' : '0';
+    *out++ = value != 0 ? '1' : '0';
   } else {
-    text_ += 'b';
-    append_binary(text_, value);
-    text_ += ' ';
+    *out++ = 'b';
+    out = put_binary(out, value);
+    *out++ = ' ';
   }
-  text_ += wires_[index].code;
-  text_ += '\n';
+  std::memcpy(out, wire.ending.data(), wire.ending.size());
+  used_ = static_cast<std::size_t>(out - text_.data()) + wire.ending_size;
+}
+
+inline char* VcdWriter::make_room(std::size_t size) {
+  if (size > text_.size() - used_) {
+    file_.write({text_.data(), std::exchange(used_, 0)});
+    text_.resize(std::max(text_.size(), size));
+  }
+  return text_.data() + used_;
+}
+
+void VcdWriter::put(std::string_view text) {
+  text.copy(make_room(text.size()), text.size());
+  used_ += text.size();
 }
 
 void VcdWriter::finish() {
   const Cycle end = system_.core().now();
   on_settled(end);
-  dump(end, wires_.size());
-  file_.write(text_);
+  dump(end, true);
+  file_.write({text_.data(), used_});
   if (save_file_) save_file_->write(save_file_text(file_.path(), probes_, first_pmi_, end));
   file_.commit();
   if (save_file_) save_file_->commit();
