@@ -20,6 +20,12 @@ Cycle Core::horizon() const {
                    timer_due_ > now() ? timer_due_ : never});
 }
 
+Core::Calm Core::calm(std::optional<Mode> mode) const {
+  if (board_.engine() == Engine::step || in_handler_ || horizon() <= now()) return {};
+  return {std::min(horizon() - now() - 1, budget_.steps_before_check()),
+          board_.hardware().headroom(mode.value_or(default_mode()))};
+}
+
 void Core::settle() {
   next_visit_ = never;
   for (Observer* observer : environment_.journal.observers()) observer->on_settled(now());

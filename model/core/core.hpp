@@ -36,6 +36,12 @@ class Core {
     BusCycle bus{};
   };
 
+  /// Nothing happens in so many more steps of one cycle, if no counter adds more than `headroom`.
+  struct Calm {
+    Cycle cycles = 0;
+    std::uint64_t headroom = 0;
+  };
+
   Core(const CpuModel& cpu, Environment& environment, Board& board, const Timing& timing,
        const RunLimits& limits);
 
@@ -46,6 +52,8 @@ class Core {
   /// Runs `body` `count` times, or as few as give the same result. It must do nothing but work,
   /// and the same each time unless a handler has run.
   void repeat(std::uint64_t count, const std::function<void()>& body);
+  /// For work in `mode` that has no offcore requests, loads or marks.
+  Calm calm(std::optional<Mode> mode) const;
 
   // Register accesses; a fault gives nothing, or false. The caller first puts the result where it
   // belongs, and then calls `take_interrupts`.

@@ -43,6 +43,8 @@ class RunBudget {
     steps_ += steps;
     if (steps_ > next_check_) check();
   }
+  /// So many can be spent with no chance of failing.
+  std::uint64_t steps_before_check() const { return next_check_ - std::min(steps_, next_check_); }
   /// Fails at once if so many more steps would.
   void reserve(std::uint64_t steps) const;
 

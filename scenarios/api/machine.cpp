@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
+#include "model/core/cycle_queue.hpp"
 #include "model/core/system.hpp"
 #include "scenarios/api/lookup.hpp"
 #include "scenarios/trace/timeline.hpp"
@@ -36,27 +37,36 @@ model::SystemOptions system_options(const MachineOptions& options) {
 }  // namespace
 
 class Machine::State {
+  // First, so that it outlives the traces that watch it. Reach it through `system`.
+  model::System system_;
+  model::CycleQueue queue_{system_.core()};
+
  public:
   State(std::string_view cpu, const MachineOptions& options)
-      : system(model::describe_cpu({std::string(cpu), options.smt, options.model}),
-               system_options(options)) {}
+      : system_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
+                system_options(options)) {}
+
+  model::System& system() {
+    queue_.flush();
+    return system_;
+  }
 
   /// The core, for whatever would move it.
   model::Core& running() {
     if (stopped != nullptr) throw std::logic_error(stopped);
-    return system.core();
+    return system().core();
   }
 
   void require_outside_handler(std::string_view call) const {
-    if (system.core().in_handler()) {
+    if (system_.core().in_handler()) {
       throw std::logic_error(text::cat(call, " cannot be called from the PMI handler"));
     }
   }
 
   /// Ends an access as the core does, whether or not it faulted.
   void end_access(bool accepted, BusAddress address, std::optional<std::uint64_t> written = {}) {
-    system.core().take_interrupts();
-    if (!accepted) throw Fault(system.core().explain_fault(address, written));
+    system().core().take_interrupts();
+    if (!accepted) throw Fault(system().core().explain_fault(address, written));
   }
 
   std::uint64_t read(BusAddress address) {
@@ -65,7 +75,11 @@ class Machine::State {
     return *value;
   }
 
-  model::System system;
+  void run(const Work& work) {
+    if (stopped != nullptr) throw std::logic_error(stopped);
+    queue_.execute(work);
+  }
+
   const char* stopped = nullptr;  ///< Why it may not run any more.
   std::list<trace::VcdWriter> waveforms;
   std::list<trace::Timeline> timelines;
@@ -104,15 +118,17 @@ CpuidResult Machine::cpuid(std::uint32_t leaf) {
   return *result;
 }
 
-std::uint64_t Machine::load(Address address) const { return state_->system.memory().load(address); }
+std::uint64_t Machine::load(Address address) const {
+  return state_->system().memory().load(address);
+}
 
 void Machine::store(Address address, std::uint64_t value) {
-  state_->system.memory().store(address, value);
+  state_->system().memory().store(address, value);
 }
 
 void Machine::on_pmi(Handler handler) {
   state_->require_outside_handler("on_pmi");
-  state_->system.core().set_handler(
+  state_->system().core().set_handler(
       [this, handler = std::move(handler)](const InterruptFrame& frame) {
         try {
           if (handler) handler(frame);
@@ -129,7 +145,7 @@ void Machine::claim() {
   core.announce(model::happening::PmiClaimed{});
 }
 
-void Machine::run(const Work& work) { state_->running().execute(work); }
+void Machine::run(const Work& work) { state_->run(work); }
 void Machine::run_batch(const Batch& batch) { state_->running().execute(batch); }
 void Machine::halt(Cycle cycles) { state_->running().halt(cycles); }
 
@@ -141,43 +157,44 @@ void Machine::repeat(std::uint64_t count, std::span<const Work> body) {
 }
 
 Signal Machine::signal(std::string_view name) {
-  return api::find_signal(state_->system.cpu(), state_->system.signals(), name);
+  return api::find_signal(state_->system().cpu(), state_->system().signals(), name);
 }
 
 Signal Machine::signal(std::uint64_t code) {
-  return api::find_signal(state_->system.cpu(), state_->system.signals(), code);
+  return api::find_signal(state_->system().cpu(), state_->system().signals(), code);
 }
 
-Cycle Machine::now() const { return state_->system.core().now(); }
-Address Machine::ip() const { return state_->system.core().ip(); }
-std::uint64_t Machine::pmis() const { return state_->system.core().pmis(); }
-std::vector<Warning> Machine::warnings() const { return state_->system.warnings(); }
+Cycle Machine::now() const { return state_->system().core().now(); }
+Address Machine::ip() const { return state_->system().core().ip(); }
+std::uint64_t Machine::pmis() const { return state_->system().core().pmis(); }
+std::vector<Warning> Machine::warnings() const { return state_->system().warnings(); }
 
 std::uint64_t Machine::total(Signal signal) const {
-  return api::total(state_->system.signals(), signal);
+  return api::total(state_->system().signals(), signal);
 }
 
 std::uint64_t Machine::peek(RegisterNumber number) const {
-  return api::peek(state_->system.cpu(), state_->system.hardware(), number);
+  return api::peek(state_->system().cpu(), state_->system().hardware(), number);
 }
 
 RegisterNumber Machine::register_number(std::string_view name) const {
-  return api::find_register(state_->system.cpu(), name);
+  return api::find_register(state_->system().cpu(), name);
 }
 
 void Machine::record_vcd(const std::string& path, Cycle first, Cycle last) {
   state_->running();
   if (first > last)
     throw std::invalid_argument("a waveform's window must not end before it starts");
-  state_->waveforms.emplace_back(state_->system, path, trace::CycleWindow{first, last});
+  state_->waveforms.emplace_back(state_->system(), path, trace::CycleWindow{first, last});
 }
 
 void Machine::print_timeline(std::ostream& out) {
-  state_->timelines.emplace_back(state_->system, [&out](std::string_view line) { out << line; });
+  state_->timelines.emplace_back(state_->system(), [&out](std::string_view line) { out << line; });
 }
 
 void Machine::finish() {
   state_->require_outside_handler("finish");
+  state_->system();  // The waveforms must see every cycle that has been handed over.
   state_->stopped = "the machine has finished";
   for (trace::VcdWriter& waveform : std::exchange(state_->waveforms, {})) waveform.finish();
 }
