@@ -1,0 +1,84 @@
+"""Runs clang-tidy on the given sources, many to a translation unit.
+
+Headers decide clang-tidy's time, so sources that include the same heavy ones are linted together.
+Usage: tidy.py BUILD_FOLDER SOURCE...
+"""
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BATCH_SIZE = 30
+FILE_SCOPE_NAME = re.compile(
+    r"^(?:(?:using|class|struct|enum class) (\w+)[ :]|[a-zA-Z][\w:<>,*& ]*[ *&](\w+)(?:\(| =|\{|\[))",
+    re.MULTILINE)
+
+
+def weight(source):
+    """Sources of one weight share their slow headers."""
+    text = source.read_text()
+    return source.suffix, source.parts[0], "gtest" in text or "gmock" in text
+
+
+def names(source):
+    """What a source declares for itself, and so may not share with another in its batch."""
+    text = source.read_text()
+    scope = re.search(r"^namespace ([\w:]+)", text, re.MULTILINE)
+    return {(scope and scope[1], a or b) for a, b in FILE_SCOPE_NAME.findall(text)}
+
+
+def batches(sources):
+    found = []
+    for source in sources:
+        kind, own = weight(source), names(source)
+        fits = (b for b in found if b[0] == kind and not b[1] & own and len(b[2]) < BATCH_SIZE)
+        batch = next(fits, None)
+        if batch is None:
+            found.append(batch := (kind, set(), []))
+        batch[1].update(own)
+        batch[2].append(source)
+    return sorted((batch[2] for batch in found), key=len, reverse=True)
+
+
+def search_flags(build):
+    """Every include path and definition of the build, which serve the examples outside it too."""
+    flags = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+        for word in words:
+            if word.startswith(("-I", "-isystem", "-D")) and word != "-DNDEBUG":
+                flags[word.split("=")[0]] = word
+    return list(flags.values())
+
+
+def lint(build, flags, batch):
+    unit = build / "tidy" / "_".join(batch[0].parts)
+    unit.parent.mkdir(exist_ok=True)
+    unit.write_text("".join(f'#include "{source.resolve()}"\n' for source in batch))
+    standard = "-std=c11" if unit.suffix == ".c" else "-std=c++20"
+    result = subprocess.run(
+        ["clang-tidy", "--quiet", "--config-file=.clang-tidy", unit, "--", standard, *flags],
+        capture_output=True, text=True, check=False)
+    if "[clang-diagnostic-error]" in result.stdout and len(batch) > 1:
+        # Two of them clash in a way that `names` did not see.
+        print(f"splitting the batch of {batch[0]}", flush=True)
+        return lint(build, flags, batch[::2]) & lint(build, flags, batch[1::2])
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main():
+    build, *sources = map(Path, sys.argv[1:])
+    flags = search_flags(build)
+    units = batches(sources)
+    print(f"clang-tidy: {len(sources)} sources in {len(units)} batches", flush=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(lambda unit: lint(build, flags, unit), units))) else 1
+
+
+sys.exit(main())
