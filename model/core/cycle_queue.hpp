@@ -22,6 +22,8 @@ class CycleQueue {
     if (size_ == capacity_ || !push(work)) execute_now(work);
   }
 
+  Cycle now() const { return core_.now() + size_; }
+
   /// Must come before anything else looks at the machine or moves it.
   void flush() {
     streak_ = 0;

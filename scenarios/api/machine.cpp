@@ -51,6 +51,10 @@ class Machine::State {
     return system_;
   }
 
+  // A caller may well ask these in every cycle, so they leave the queue alone.
+  Cycle now() const { return queue_.now(); }
+  std::uint64_t pmis() const { return system_.core().pmis(); }
+
   /// The core, for whatever would move it.
   model::Core& running() {
     if (stopped != nullptr) throw std::logic_error(stopped);
@@ -164,9 +168,9 @@ Signal Machine::signal(std::uint64_t code) {
   return api::find_signal(state_->system().cpu(), state_->system().signals(), code);
 }
 
-Cycle Machine::now() const { return state_->system().core().now(); }
+Cycle Machine::now() const { return state_->now(); }
 Address Machine::ip() const { return state_->system().core().ip(); }
-std::uint64_t Machine::pmis() const { return state_->system().core().pmis(); }
+std::uint64_t Machine::pmis() const { return state_->pmis(); }
 std::vector<Warning> Machine::warnings() const { return state_->system().warnings(); }
 
 std::uint64_t Machine::total(Signal signal) const {

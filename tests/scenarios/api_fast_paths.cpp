@@ -88,7 +88,8 @@ class Sampled {
 void run_cycle_by_cycle(Sampled& rig) {
   const Signal other = rig.other_signal();
   for (rig.calls = 0; rig.calls < 20'000; ++rig.calls) {
-    const auto rarely = [&] { return rig.below(250) == 0; };
+    // The later cycles are left undisturbed, so that only an overflow can cut the queue short.
+    const auto rarely = [&] { return rig.calls < 8000 && rig.below(250) == 0; };
     const std::array<SignalLevel, 2> levels{
         {{Signal::instructions, rarely() ? std::uint8_t{255} : rig.below(4)},
          {rarely() ? Signal::branch_misses : other, rig.below(3)}}};
@@ -100,6 +101,7 @@ void run_cycle_by_cycle(Sampled& rig) {
       if (rarely()) work.branch->to_mode = Mode::kernel;
     }
     rig.machine.run(work);
+    rig.log.push_back(rig.machine.now());
     if (rarely()) rig.look();
   }
 }
