@@ -6,7 +6,8 @@ option(PMUSIM_BUILD_CLI "Build the pmusim command as well as the library" ${PROJ
 include(CMakeDependentOption)
 cmake_dependent_option(PMUSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
                        PMUSIM_BUILD_CLI OFF)
-option(PMUSIM_BUILD_BENCHMARKS "Build the benchmark, which needs Verilator" OFF)
+cmake_dependent_option(PMUSIM_BUILD_BENCHMARKS "Build the benchmark, which needs Verilator" OFF
+                       PMUSIM_BUILD_CLI OFF)
 option(PMUSIM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
 

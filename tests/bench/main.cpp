@@ -1,6 +1,5 @@
 // Runs the benchmarks, and then sets their figures against the targets.
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <optional>
 #include <vector>
@@ -16,14 +15,14 @@ struct Figure {
   const char* counter = "cycles";
 };
 
-enum class Bound : std::uint8_t { at_least, at_most };
+enum class Bound : std::uint8_t { at_least, at_most, none };
 
 /// `of` divided by `over`, or `of` itself.
 struct Target {
   const char* label;
   Figure of, over;
   Bound bound;
-  double limit;
+  double limit = 0;
 };
 
 using enum Bound;
@@ -32,6 +31,7 @@ const std::vector<Target> targets{
     {"dense, in batches: speed over Verilator",       {"dense/batches"}, {"dense/verilator"}, at_least, 25},
     {"dense, in batches: speed over plain SystemC",   {"dense/batches"}, {"dense/systemc"}, at_least, 250},
     {"dense, a call per cycle: speed over Verilator", {"dense/calls"}, {"dense/verilator"}, at_least, 2},
+    {"the same, looking at the machine after each",   {"dense/watched_calls"}, {"dense/verilator"}, none},
     {"loop: speed over Verilator",                    {"loop/pmusim"}, {"loop/verilator"}, at_least, 1000},
     {"nested loops: speed over Verilator",            {"nested/pmusim"}, {"nested/verilator"}, at_least, 1000},
     {"steady, 1,000,000 times the cycles: time",      {"steady_more_cycles/pmusim", "seconds"}, {"steady/pmusim", "seconds"}, at_most, 1.5},
@@ -40,6 +40,14 @@ const std::vector<Target> targets{
     {"step engine: speed over plain SystemC",         {"dense/step"}, {"dense/systemc"}, at_least, 1},
     {"the same, a call per cycle",                    {"dense/step_calls"}, {"dense/systemc"}, at_least, 1},
     {"VCD of every cycle: speed over Verilator's",    {"dense/vcd"}, {"dense/verilator_vcd"}, at_least, 1},
+    {"10 times the steps in a file: time",            {"command/steps_1M", "cpu_ms"}, {"command/steps_100k", "cpu_ms"}, at_most, 15},
+    {"10 times the steps in a file: memory",          {"command/steps_1M", "peak_MiB"}, {"command/steps_100k", "peak_MiB"}, at_most, 15},
+    {"100 times the cycles in a VCD: memory",         {"command/vcd_10M", "peak_MiB"}, {"command/vcd_100k", "peak_MiB"}, at_most, 1.1},
+    {"a small scenario, start to result: ms",         {"command/small", "wall_ms"}, {}, at_most, 20},
+    {"a sweep of 10,000 runs, -j 2: ms",              {"command/sweep", "wall_ms"}, {}, at_most, 10'000},
+    {"1,000 small scenarios, -j 2: ms",               {"command/many", "wall_ms"}, {}, at_most, 5000},
+    {"schedule, with a vendor's event name: ms",      {"command/schedule", "wall_ms"}, {}, at_most, 50},
+    {"schedule, refused: ms",                         {"command/refusal", "wall_ms"}, {}, at_most, 50},
 };
 // clang-format on
 
@@ -69,7 +77,9 @@ class Collector : public benchmark::ConsoleReporter {
   void keep(const Run& run) {
     auto& values = values_[run.run_name.function_name];
     for (const auto& [name, counter] : run.counters) values[name].push_back(counter.value);
-    values["seconds"].push_back(run.cpu_accumulated_time / static_cast<double>(run.iterations));
+    const auto iterations = static_cast<double>(run.iterations);
+    values["seconds"].push_back(run.cpu_accumulated_time / iterations);
+    values["wall_ms"].push_back(1000 * run.real_accumulated_time / iterations);
   }
 
   std::map<std::string, std::map<std::string, std::vector<double>>> values_;
@@ -82,9 +92,12 @@ void print_targets(Collector& figures) {
     const auto bottom = figures.median(over);
     if (!top || !bottom) continue;
     const double value = *top / *bottom;
-    const bool met = bound == at_least ? value >= limit : value <= limit;
-    std::printf("%-56s %10.*f   %s %5g  %s\n", label, value < 100 ? 2 : 0, value,
-                bound == at_least ? ">=" : "<=", limit, met ? "met" : "MISSED");
+    std::printf("%-56s %10.*f", label, value < 100 ? 2 : 0, value);
+    if (bound != none) {
+      const bool met = bound == at_least ? value >= limit : value <= limit;
+      std::printf("   %s %5g  %s", bound == at_least ? ">=" : "<=", limit, met ? "met" : "MISSED");
+    }
+    std::printf("\n");
   }
 }
 
@@ -98,6 +111,7 @@ int main(int argc, char* argv[]) {
   bench::add_product();
   bench::add_verilator();
   bench::add_plain_systemc();
+  bench::add_commands();
 
   bench::Collector figures;
   if (benchmark::RunSpecifiedBenchmarks(&figures) == 0) return 2;

@@ -66,6 +66,17 @@ void dense_by_cycle(Machine& machine) {
   }
 }
 
+/// Looking at the machine after each cycle keeps it from queueing any.
+void dense_by_watched_cycle(Machine& machine) {
+  StepWork work;
+  for (std::uint32_t pass = 0; pass < Dense::passes; ++pass) {
+    for (const Step& step : dense().steps) {
+      machine.run(work.of(step));
+      benchmark::DoNotOptimize(machine.ip());
+    }
+  }
+}
+
 void add_skylake(const Workload& workload, const std::string& name, Cycle period,
                  std::function<void(Machine&)> work, Engine engine = Engine::skip) {
   measure(workload, name, [=, work = std::move(work)](const Timed& timed) {
@@ -170,6 +181,7 @@ void add_product() {
   const Workload workload = Dense::workload();
   add_skylake(workload, "batches", Dense::period, dense_in_batches);
   add_skylake(workload, "calls", Dense::period, dense_by_cycle);
+  add_skylake(workload, "watched_calls", Dense::period, dense_by_watched_cycle);
   add_skylake(workload, "step", Dense::period, dense_in_batches, Engine::step);
   add_skylake(workload, "step_calls", Dense::period, dense_by_cycle, Engine::step);
   add_skylake(workload, "vcd", Dense::period, [](Machine& machine) {
