@@ -11,7 +11,7 @@ add_subdirectory(program)
 
 pmusim_library(pmusim_runner scenarios/runner)
 find_package(nlohmann_json REQUIRED)
-target_link_libraries(pmusim_runner PUBLIC pmusim_trace pmusim_pmu PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(pmusim_runner PUBLIC pmusim_program PRIVATE nlohmann_json::nlohmann_json)
 
 find_package(Boost REQUIRED COMPONENTS program_options)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

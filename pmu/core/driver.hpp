@@ -49,6 +49,8 @@ class Driver {
   const Event* find(const std::string& name) const;
   /// In the order in which their names were first opened.
   const std::deque<Event>& events() const { return events_; }
+  /// Empty if it did not boot.
+  std::string task() const { return scheduler_ ? scheduler_->task() : ""; }
   Reading peek(const Event& event) const;
   /// A plan for these events all together, on an idle PMU.
   OrRefusal<Plan> try_together(std::span<const EventRequest> requests) const;

@@ -22,7 +22,8 @@ std::string long_name(const Option& option) {
 
 std::vector<po::option> take_program(std::vector<std::string>& words) {
   std::vector<po::option> operands;
-  if (words.front().starts_with('-')) return operands;
+  // Boost also tries an option's value by itself here, and must not take it for an option.
+  if (words.size() == 1 || words.front().starts_with('-')) return operands;
   for (const std::string& word : words)
     operands.emplace_back("", std::vector{word}).original_tokens = {word};
   for (po::option& operand : operands) operand.position_key = std::numeric_limits<int>::max();

@@ -64,5 +64,7 @@ Command sweep_command();
 Command schedule_command();
 Command decode_command();
 Command list_command();
+Command stat_command();
+Command record_command();
 
 }  // namespace pmusim::cli

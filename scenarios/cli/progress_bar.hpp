@@ -10,23 +10,19 @@
 
 namespace pmusim::cli {
 
-class ProgressBar {
+class ProgressLine {
  public:
-  explicit ProgressBar(std::uint64_t total) : total_(total) {}
-  ~ProgressBar() { clear(); }
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
+  explicit ProgressLine(std::chrono::milliseconds delay = pause) : next_(Clock::now() + delay) {}
+  ~ProgressLine() { clear(); }
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
 
-  void show(std::uint64_t done, std::uint64_t failed) {
-    constexpr std::uint64_t width = 30;
-    if (!on_terminal_ || Clock::now() < next_) return;
+  bool is_due() const { return on_terminal_ && Clock::now() >= next_; }
+  void show(std::string_view words) {
     next_ = Clock::now() + pause;
     shown_ = true;
-    std::cerr << text::cat("\r[", text::padded(std::string(done * width / total_, '#'), width),
-                           "] ", text::grouped(done), " of ", text::grouped(total_), ", ",
-                           text::grouped(failed), " failed\033[K");
+    std::cerr << text::cat('\r', words, "\033[K");
   }
-
   void clear() {
     if (shown_) std::cerr << "\r\033[K";
     shown_ = false;
@@ -36,10 +32,27 @@ class ProgressBar {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds pause{100};
 
-  std::uint64_t total_;
   bool on_terminal_ = isatty(STDERR_FILENO) != 0;
   bool shown_ = false;
-  Clock::time_point next_ = Clock::now() + pause;
+  Clock::time_point next_;
+};
+
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::uint64_t total) : total_(total) {}
+
+  void show(std::uint64_t done, std::uint64_t failed) {
+    constexpr std::uint64_t width = 30;
+    if (!line_.is_due()) return;
+    line_.show(text::cat('[', text::padded(std::string(done * width / total_, '#'), width), "] ",
+                         text::grouped(done), " of ", text::grouped(total_), ", ",
+                         text::grouped(failed), " failed"));
+  }
+  void clear() { line_.clear(); }
+
+ private:
+  std::uint64_t total_;
+  ProgressLine line_;
 };
 
 }  // namespace pmusim::cli

@@ -64,7 +64,9 @@ U64 branch_sample_type(const pmu::BranchFilter& filter) {
   for (std::size_t word = 0; word < bits.size(); ++word) {
     if (filter.has(static_cast<pmu::BranchWord>(word))) type |= bits[word];
   }
-  return type;
+  constexpr U64 no_kind =
+      PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES;
+  return (type & ~no_kind) == 0 ? type | PERF_SAMPLE_BRANCH_ANY : type;
 }
 
 std::string attribute_of(const SampledEvent& event) {
@@ -103,14 +105,19 @@ std::string attribute_of(const SampledEvent& event) {
   return packed(attribute).substr(0, attribute_size);
 }
 
+std::filesystem::path seekable(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const bool is_stream = path == "-" || path.native().starts_with("/dev/std") ||
+                         std::filesystem::is_other(path, ignored);
+  if (!is_stream || path == "/dev/null") return path;
+  throw trace::OutputError(text::cat("cannot write a profile to ", text::quote(path.string()),
+                                     ": its header is written last, so name a regular file"));
+}
+
 }  // namespace
 
 PerfDataWriter::PerfDataWriter(const std::filesystem::path& path, std::vector<SampledEvent> events)
-    : file_(path), events_(std::move(events)) {
-  if (std::filesystem::is_fifo(path) || (!file_.is_regular() && path != "/dev/null")) {
-    throw trace::OutputError(text::cat("cannot write a profile to ", text::quote(path.string()),
-                                       ": its header is written last, so name a regular file"));
-  }
+    : file_(seekable(path)), events_(std::move(events)) {
   write(std::string(header_size, '\0'));
   for (std::size_t index = 0; index < events_.size(); ++index) write(packed(id_of(index)));
   attributes_start_ = size_;
@@ -185,7 +192,7 @@ std::map<unsigned, std::string> PerfDataWriter::features() const {
   for (std::size_t index = 0; index < events_.size(); ++index) {
     const SampledEvent& event = events_[index];
     description +=
-        attribute_of(event) + packed(U32{1}) + with_length(event.name) + packed(id_of(index));
+        attribute_of(event) + packed(U32{1}) + with_length(event.spec.text) + packed(id_of(index));
     if (event.branches && !has_call_stack(event)) bodies[feature::branch_stack] = "";
   }
   return bodies;

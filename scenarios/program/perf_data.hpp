@@ -10,7 +10,6 @@
 namespace pmusim::program {
 
 struct SampledEvent {
-  std::string name;
   pmu::EventSpec spec;
   pmu::Encoding encoding;
   std::uint64_t period = 0;

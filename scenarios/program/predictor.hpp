@@ -1,6 +1,7 @@
 // The core model's branch predictor. docs/programs.md states it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <utility>
@@ -27,12 +28,10 @@ class Predictor {
  private:
   /// gshare. A counter runs from -2 to 1, and says "taken" from 0.
   bool mispredicts_direction(const BatchBranch& branch) {
-    constexpr std::array<std::int8_t, 6> saturated{-2, -2, -1, 0, 1, 1};
-    const std::size_t taken = branch.taken;
     std::int8_t& counter = counters_[(branch.from ^ history_) % counters_.size()];
     const bool wrong = (counter >= 0) != branch.taken;
-    counter = saturated[static_cast<std::size_t>(counter + 2) + 2 * taken];
-    history_ = history_ << 1 | taken;
+    counter = static_cast<std::int8_t>(std::clamp(counter + 2 * int{branch.taken} - 1, -2, 1));
+    history_ = history_ << 1 | std::uint64_t{branch.taken};
     return wrong;
   }
 

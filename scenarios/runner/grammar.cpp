@@ -9,6 +9,7 @@ std::span<const std::vector<std::string_view>> step_keys() {
       {"branch", "to", "from", "taken", "mispredicted", "mode", "to_mode", "length", "signals",
        "marked"},
       {"halt", "mode"},
+      {"trace"},
       {"repeat", "steps"},
       {"do"},
       {"if", "steps", "else"},

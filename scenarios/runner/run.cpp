@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
+#include "scenarios/program/trace_step.hpp"
 
 namespace pmusim::runner {
 
@@ -72,6 +73,10 @@ void Run::perform(const step::Execute& step) {
   work.offcore = step.offcore;
   work.loads = step.loads;
   core_.execute(work);
+}
+
+void Run::perform(const step::Trace& step) {
+  program::run_trace_step(step.path, system_, firmware_ ? &firmware_->driver() : nullptr);
 }
 
 void Run::perform(const step::Repeat& step) {

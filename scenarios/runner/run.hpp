@@ -56,6 +56,7 @@ class Run {
  private:
   void perform(const Steps& steps);
   void perform(const step::Execute& step);
+  void perform(const step::Trace& step);
   void perform(const step::Repeat& step);
   void perform(const step::Do& step) { perform(scenario_.blocks[step.block]); }
   void perform(const step::If& step) {

@@ -77,6 +77,9 @@ struct Execute {
   std::vector<Load> loads{};
   std::vector<Patch> patches{};  ///< For the numbers that are formulas.
 };
+struct Trace {
+  std::string path;
+};
 struct Repeat {
   Number count;
   Steps body;
@@ -142,9 +145,9 @@ struct Expect {
 
 struct Step {
   Offset offset = 0;
-  std::variant<step::Execute, step::Repeat, step::Do, step::If, step::Read, step::Write,
-               step::LoadWord, step::StoreWord, step::Set, step::Claim, step::Open, step::Control,
-               step::Switch, step::Tick, step::Expect>
+  std::variant<step::Execute, step::Trace, step::Repeat, step::Do, step::If, step::Read,
+               step::Write, step::LoadWord, step::StoreWord, step::Set, step::Claim, step::Open,
+               step::Control, step::Switch, step::Tick, step::Expect>
       action;
 };
 

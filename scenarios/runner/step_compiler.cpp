@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "model/core/run_limits.hpp"
+#include "scenarios/program/trace_reader.hpp"
 #include "scenarios/runner/compile_check.hpp"
 #include "scenarios/runner/compile_work.hpp"
 #include "scenarios/runner/grammar.hpp"
@@ -112,8 +113,24 @@ StepCompiler::Action StepCompiler::action(const Node& node, const Context& conte
   if (kind == "if") return choice(node, context, summary);
   if (kind == "do") return call(*node.find(kind), context, summary);
   summary.only_work = false;
+  if (kind == "trace") return trace(*node.find(kind));
   if (kind == "expect") return expect(*node.find(kind), context);
   return register_step(kind, node, context);
+}
+
+step::Trace StepCompiler::trace(const Node& file) const {
+  if (scenario_.cpu->identity.architecture != arch::Architecture::x86) {
+    reader_.fail(file, "a trace holds x86-64 code; choose an x86 CPU");
+  }
+  const auto path =
+      std::filesystem::path(scenario_.source->file()).parent_path() / reader_.string(file);
+  try {
+    program::Listener nobody;
+    program::replay_trace(path, nobody);
+  } catch (const program::ProgramError& error) {
+    reader_.fail(file, error.what());
+  }
+  return {path};
 }
 
 step::Repeat StepCompiler::repeat(const Node& node, const Context& context, Summary& summary) {

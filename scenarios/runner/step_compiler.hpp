@@ -46,6 +46,7 @@ class StepCompiler {
   Steps list(const Node& node, Context context, Summary& summary);
   std::string_view kind_of(const Node& node) const;
   Action action(const Node& node, const Context& context, Summary& summary);
+  step::Trace trace(const Node& file) const;
   step::Repeat repeat(const Node& node, const Context& context, Summary& summary);
   step::If choice(const Node& node, Context context, Summary& summary);
   step::Do call(const Node& name, const Context& context, Summary& summary);

@@ -1,0 +1,33 @@
+add_executable(pmusim_program_tests core_model.cpp traces.cpp)
+target_compile_options(pmusim_program_tests PRIVATE -O0)
+target_compile_definitions(pmusim_program_tests PRIVATE
+                           PMUSIM_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" PMUSIM_BUILD="${PROJECT_BINARY_DIR}"
+                           PMUSIM_GUESTS="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(pmusim_program_tests PRIVATE pmusim_program GTest::gmock GTest::gtest_main)
+add_dependencies(pmusim_program_tests pmusim_cli)
+gtest_discover_tests(pmusim_program_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+
+if(NOT TARGET pmusim_qemu_plugin OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  message(STATUS "Not testing real programs: that needs libzydis-dev and an x86-64 compiler")
+  return()
+endif()
+
+# A program to measure. It takes none of the build's flags, which would change its counts.
+function(pmusim_guest name source)
+  add_custom_command(OUTPUT ${name} DEPENDS guests/${source} guests/macros.inc
+                     COMMAND ${CMAKE_C_COMPILER} ${ARGN} -o ${name}
+                             "${CMAKE_CURRENT_SOURCE_DIR}/guests/${source}" VERBATIM)
+  target_sources(pmusim_program_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+endfunction()
+
+foreach(name alarm closed crash fault fork invalid killed kinds loop retry rewrite straddle string
+             threads)
+  pmusim_guest(${name} ${name}.S -nostdlib -static)
+endforeach()
+pmusim_guest(hot hot.c -O2 -gdwarf-4 -Wl,-q,--build-id -fPIE -pie)
+pmusim_guest(hot-fixed hot.c -O2 -no-pie)
+pmusim_guest(hot-static hot.c -O2 -static)
+pmusim_guest(workers workers.c -O1 -pthread)
+target_sources(pmusim_program_tests PRIVATE stat.cpp record.cpp)
+get_directory_property(plugin DIRECTORY ../../scenarios/program DEFINITION plugin_from_bindir)
+target_compile_definitions(pmusim_program_tests PRIVATE PMUSIM_PLUGIN_FROM_BINDIR="${plugin}")
