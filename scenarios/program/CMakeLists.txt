@@ -1,4 +1,3 @@
-include(GNUInstallDirs)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 find_package(zydis 4 CONFIG QUIET)
 
@@ -19,7 +18,9 @@ target_link_libraries(pmusim_qemu_plugin PRIVATE Zydis::Zydis)
 # QEMU has no sanitizer's run-time library.
 target_compile_options(pmusim_qemu_plugin PRIVATE -fno-sanitize=all)
 target_link_options(pmusim_qemu_plugin PRIVATE -fno-sanitize=all)
-install(TARGETS pmusim_qemu_plugin LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/pmusim")
+if(PMUSIM_INSTALL)
+  install(TARGETS pmusim_qemu_plugin LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/pmusim")
+endif()
 file(RELATIVE_PATH plugin_from_bindir "${CMAKE_INSTALL_FULL_BINDIR}"
      "${CMAKE_INSTALL_FULL_LIBDIR}/pmusim")
 
