@@ -55,45 +55,74 @@ void CoreModel::remember(const Block& block) {
   }
 }
 
-void CoreModel::on_block(const Block& block, Address next) {
-  if (next_ != block.start()) return_to_user_mode(block.start());
-  if (!remembered_.empty()) remember(block);
-  next_ = next;
-
-  const unsigned size = block.size();
-  unsigned cycle_end = retire_width - waiting_;
-  for (; cycle_end < size; cycle_end += retire_width) {
-    add_cycle(retire_width, {block.address(cycle_end - 1), block.address(cycle_end)});
+void CoreModel::on_blocks(std::span<const RetiredBlock> blocks) {
+  if (!remembered_.empty()) {
+    for (const RetiredBlock& retired : blocks) remember(*retired.block);
   }
-  const unsigned rest = retire_width - (cycle_end - size);
-  const RetiredAddresses addresses{block.address(size - 1), next};
-  const std::optional<BranchKind> kind = block.branch();
-  waiting_ = 0;
+  while (!blocks.empty()) {
+    const Address start = blocks.front().block->start();
+    if (next_ != start) return_to_user_mode(start);
+    const std::size_t taken = fill_batch(blocks);
+    const Block& last = *blocks[taken - 1].block;
+    if (last.branch() == BranchKind::far) enter_kernel(last);
+    if (cycles_ >= batch_cycles) run_batch();
+    blocks = blocks.subspan(taken);
+  }
+}
 
-  if (!kind) {
-    waiting_ = rest % retire_width;
-    last_waiting_ = addresses.last;
-    if (waiting_ == 0) add_cycle(rest, addresses);
-  } else if (kind == BranchKind::far) {
-    enter_kernel(block, rest);
-  } else {
-    BatchBranch branch{
-        .cycle = cycles_,
-        .kind = *kind,
-        .taken = static_cast<bool>((kind != BranchKind::cond) | (next != block.end())),
-        .length = block.length(size - 1),
-        .from = addresses.last,
-        .to = next};
-    branch.mispredicted = predictor_.mispredicts(branch);
-    branches_[branch_count_++] = branch;
-    add_cycle(rest, addresses);
-    if (branch.mispredicted) {
-      std::fill_n(&instructions_[cycles_], mispredict_penalty, 0);
-      std::fill_n(&addresses_[cycles_], mispredict_penalty, addresses);
-      cycles_ += mispredict_penalty;
+/// Takes at least one block, and stops when the batch is full or the kernel is due. A system call's
+/// cycle is left waiting. Most of a run's time goes here, hence the copies of members.
+std::size_t CoreModel::fill_batch(std::span<const RetiredBlock> blocks) {
+  std::uint8_t* const instructions = instructions_.data();
+  RetiredAddresses* const addresses = addresses_.data();
+  BatchBranch* branch = &branches_[branch_count_];
+  std::uint32_t cycle = cycles_;
+  unsigned waiting = waiting_;
+  const auto add_cycle = [&](unsigned retired, RetiredAddresses where) {
+    instructions[cycle] = static_cast<std::uint8_t>(retired);
+    addresses[cycle++] = where;
+  };
+
+  std::size_t taken = 0;
+  do {
+    const Block& block = *blocks[taken].block;
+    const RetiredAddresses where{block.last(), blocks[taken++].next};
+    const std::optional<BranchKind> kind = block.branch();
+    const unsigned size = block.size();
+    const Address end = block.end();
+    unsigned cycle_end = retire_width - waiting;
+    for (; cycle_end < size; cycle_end += retire_width) {
+      add_cycle(retire_width, {block.address(cycle_end - 1), block.address(cycle_end)});
     }
-  }
-  if (cycles_ >= batch_cycles) run_batch();
+    waiting = retire_width - (cycle_end - size);
+    if (kind == BranchKind::far) break;
+    if (!kind) {
+      if (waiting == retire_width) add_cycle(std::exchange(waiting, 0), where);
+      continue;
+    }
+    BatchBranch retired{.cycle = cycle,
+                        .kind = *kind,
+                        .taken = ((kind != BranchKind::cond) | (where.next != end)) != 0,
+                        .length = static_cast<std::uint8_t>(end - where.last),
+                        .from = where.last,
+                        .to = where.next};
+    retired.mispredicted = predictor_.mispredicts(retired);
+    *branch++ = retired;
+    add_cycle(std::exchange(waiting, 0), where);
+    if (retired.mispredicted) {
+      std::fill_n(&instructions[cycle], mispredict_penalty, 0);
+      std::fill_n(&addresses[cycle], mispredict_penalty, where);
+      cycle += mispredict_penalty;
+    }
+  } while (taken < blocks.size() && cycle < batch_cycles &&
+           blocks[taken].block->start() == blocks[taken - 1].next);
+
+  branch_count_ = static_cast<std::size_t>(branch - branches_.data());
+  cycles_ = cycle;
+  waiting_ = waiting;
+  last_waiting_ = blocks[taken - 1].block->last();
+  next_ = blocks[taken - 1].next;
+  return taken;
 }
 
 void CoreModel::run_batch() {
@@ -116,21 +145,25 @@ void CoreModel::run_batch() {
 }
 
 void CoreModel::leave_user_mode() {
-  if (waiting_ != 0 && next_) add_cycle(std::exchange(waiting_, 0), {last_waiting_, *next_});
+  if (waiting_ != 0 && next_) {
+    instructions_[cycles_] = static_cast<std::uint8_t>(std::exchange(waiting_, 0));
+    addresses_[cycles_++] = {last_waiting_, *next_};
+  }
   next_.reset();
   run_batch();
 }
 
 /// A batch has one mode, so this cycle goes by itself.
-void CoreModel::enter_kernel(const Block& block, unsigned instructions) {
+void CoreModel::enter_kernel(const Block& block) {
+  const auto instructions = static_cast<std::uint8_t>(std::exchange(waiting_, 0));
   leave_user_mode();
-  std::vector<SignalLevel> levels{{Signal::instructions, static_cast<std::uint8_t>(instructions)}};
+  std::vector<SignalLevel> levels{{Signal::instructions, instructions}};
   for (const auto& [signal, counts] : signals_) {
     levels.push_back({signal, counts({.kind = BranchKind::far})});
   }
   core_.execute(Work{
       .mode = Mode::user,
-      .ip = block.address(block.size() - 1),
+      .ip = block.last(),
       .length = block.length(block.size() - 1),
       .signals = levels,
       .branch = Branch{.kind = BranchKind::far, .to = kernel_entry_, .to_mode = Mode::kernel}});

@@ -25,11 +25,11 @@ class CoreModel : public Listener {
   /// Lets the driver ask for the lengths of instructions, as `:pp` needs on older CPUs.
   void remember_code();
 
-  // After each of these but `on_block`, the core has run every cycle that is complete.
+  // After each of these but `on_blocks`, the core has run every cycle that is complete.
   void on_mapping(const Mapping& mapping) override;
   void on_thread(ThreadId thread) override;
   void on_thread_exit() override;
-  void on_block(const Block& block, Address next) final;
+  void on_blocks(std::span<const RetiredBlock> blocks) final;
   void on_end(const Ending& ending) override;
 
  protected:
@@ -41,13 +41,10 @@ class CoreModel : public Listener {
   static constexpr std::uint32_t capacity =
       batch_cycles + Block::most_instructions + mispredict_penalty;
 
-  void add_cycle(unsigned instructions, RetiredAddresses addresses) {
-    instructions_[cycles_] = static_cast<std::uint8_t>(instructions);
-    addresses_[cycles_++] = addresses;
-  }
+  std::size_t fill_batch(std::span<const RetiredBlock> blocks);
   void run_batch();
   void leave_user_mode();
-  void enter_kernel(const Block& block, unsigned instructions);
+  void enter_kernel(const Block& block);
   void return_to_user_mode(Address ip);
   void remember(const Block& block);
 

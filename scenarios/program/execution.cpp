@@ -18,6 +18,7 @@ Block::Block(Address start, std::span<const std::uint8_t> lengths, std::optional
   for (const std::uint8_t length : lengths) {
     offsets_.push_back(static_cast<std::uint16_t>(offsets_.back() + length));
   }
+  last_ = address(std::max(size_, 1U) - 1);
   end_ = address(size_);
   using enum BranchKind;
   indirect_ = branch == ret || branch == ind_call || branch == ind_jump;

@@ -36,6 +36,8 @@ class Block {
   unsigned size() const { return size_; }
   Address start() const { return start_; }
   Address end() const { return end_; }
+  /// The address of the last instruction.
+  Address last() const { return last_; }
   /// Of an instruction; `size()` gives the end.
   Address address(unsigned index) const { return start_ + offsets_[index]; }
   std::uint8_t length(unsigned index) const {
@@ -52,12 +54,19 @@ class Block {
   Block slice(unsigned from, unsigned to) const;
 
  private:
-  Address start_ = 0, end_ = 0, target_ = 0, not_taken_ = 0;
+  Address start_ = 0, last_ = 0, end_ = 0, target_ = 0, not_taken_ = 0;
   unsigned size_ = 0;
   std::optional<BranchKind> branch_;
   bool indirect_ = false;
   std::vector<std::uint16_t> offsets_;
   std::uint64_t serial_ = 0;
+};
+
+/// A block, which is not empty, has retired and leads to `next`. If the following block starts
+/// elsewhere, the kernel has stepped in.
+struct RetiredBlock {
+  const Block* block;
+  Address next;
 };
 
 /// An executable part of a file, or of anonymous memory.
@@ -101,10 +110,13 @@ class Listener {
   /// From now on this thread runs.
   virtual void on_thread(ThreadId /*thread*/) {}
   virtual void on_thread_exit() {}
-  /// `block`, which is not empty, has retired, and leads to `next`. If the following block starts
-  /// elsewhere, the kernel has stepped in.
-  virtual void on_block(const Block& /*block*/, Address /*next*/) {}
+  virtual void on_blocks(std::span<const RetiredBlock> /*blocks*/) {}
   virtual void on_end(const Ending& /*ending*/) {}
+
+  void on_block(const Block& block, Address next) {
+    const RetiredBlock retired{&block, next};
+    on_blocks({&retired, 1});
+  }
 };
 
 }  // namespace pmusim::program

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
+#include <utility>
 
 #include "model/arch/text.hpp"
 #include "scenarios/program/trace_format.hpp"
@@ -46,7 +47,7 @@ class TraceReader {
   std::uint64_t next_tag();
   void take(Tag tag);
   void define();
-  void run(std::uint64_t code);
+  std::uint64_t run_blocks();
 
   std::filesystem::path path_;
   std::ifstream file_;
@@ -141,12 +142,22 @@ void TraceReader::define() {
   blocks_[slot] = Block(start, lengths, kind, number());
 }
 
-void TraceReader::run(std::uint64_t code) {
-  require(code / 2 < blocks_.size() && blocks_[code / 2].size() != 0, "a block is not defined");
-  require(has_thread_, "a block runs outside any thread");
-  const Block& block = blocks_[code / 2];
-  const Address direct = code % 2 == 0 ? block.target() : block.end();
-  listener_.on_block(block, block.is_indirect() ? number() : direct);
+/// Gives the first tag that is not a run.
+std::uint64_t TraceReader::run_blocks() {
+  std::array<RetiredBlock, 256> retired;
+  std::size_t count = 0;
+  std::uint64_t tag = next_tag();
+  for (; tag >= trace_format::first_run_tag; tag = next_tag()) {
+    const std::uint64_t slot = (tag - trace_format::first_run_tag) / 2;
+    require(slot < blocks_.size() && blocks_[slot].size() != 0, "a block is not defined");
+    require(has_thread_, "a block runs outside any thread");
+    const Block& block = blocks_[slot];
+    const std::array direct{block.target(), block.end()};
+    retired[count++] = {&block, block.is_indirect() ? number() : direct[tag % 2]};
+    if (count == retired.size()) listener_.on_blocks({retired.data(), std::exchange(count, 0)});
+  }
+  listener_.on_blocks({retired.data(), count});
+  return tag;
 }
 
 void TraceReader::take(Tag tag) {
@@ -168,14 +179,7 @@ void TraceReader::replay() {
   read_header();
   require(next_tag() == static_cast<std::uint64_t>(Tag::start), "it has no start");
   listener_.on_start({thread_id(), bytes(15), bytes(trace_format::largest_chunk)});
-  for (std::uint64_t tag = next_tag(); tag != static_cast<std::uint64_t>(Tag::end);
-       tag = next_tag()) {
-    if (tag >= trace_format::first_run_tag) {
-      run(tag - trace_format::first_run_tag);
-    } else {
-      take(static_cast<Tag>(tag));
-    }
-  }
+  for (Tag tag{}; (tag = static_cast<Tag>(run_blocks())) != Tag::end;) take(tag);
   const Ending ending{static_cast<unsigned>(number(255)), static_cast<unsigned>(number(127)),
                       number(), number(1) != 0, number()};
   require(rest_.empty() && file_.peek() == EOF, "something follows its end");

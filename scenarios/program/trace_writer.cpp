@@ -83,16 +83,18 @@ void TraceWriter::define(std::size_t slot, const Block& block) {
   serials_[slot] = block.serial();
 }
 
-void TraceWriter::on_block(const Block& block, Address next) {
-  const std::size_t slot = block.serial() % serials_.size();
-  if (serials_[slot] != block.serial()) define(slot, block);
-  const std::uint64_t tag = trace_format::first_run_tag + 2 * slot;
-  if (block.is_indirect()) {
-    record(tag, next);
-  } else {
-    record(tag + (next != block.target() ? 1 : 0));
+void TraceWriter::on_blocks(std::span<const RetiredBlock> blocks) {
+  for (const auto& [block, next] : blocks) {
+    const std::size_t slot = block->serial() % serials_.size();
+    if (serials_[slot] != block->serial()) define(slot, *block);
+    const std::uint64_t tag = trace_format::first_run_tag + 2 * slot;
+    if (block->is_indirect()) {
+      record(tag, next);
+    } else {
+      record(tag + (next != block->target() ? 1 : 0));
+    }
   }
-  next_.on_block(block, next);
+  next_.on_blocks(blocks);
 }
 
 void TraceWriter::on_end(const Ending& ending) {

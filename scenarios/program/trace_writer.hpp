@@ -16,7 +16,7 @@ class TraceWriter : public Listener {
   void on_mapping(const Mapping& mapping) override;
   void on_thread(ThreadId thread) override;
   void on_thread_exit() override;
-  void on_block(const Block& block, Address next) override;
+  void on_blocks(std::span<const RetiredBlock> blocks) override;
   void on_end(const Ending& ending) override;
 
  private:

@@ -17,9 +17,11 @@ struct Transcript : Listener {
   }
   void on_thread(ThreadId thread) override { text += cat("thread ", thread, '\n'); }
   void on_thread_exit() override { text += "exit\n"; }
-  void on_block(const Block& it, Address next) override {
-    text += cat(it.start(), ' ', it.size(), ' ', it.end(), ' ',
-                it.branch() ? static_cast<int>(*it.branch()) : -1, ' ', next, '\n');
+  void on_blocks(std::span<const RetiredBlock> blocks) override {
+    for (const auto& [it, next] : blocks) {
+      text += cat(it->start(), ' ', it->size(), ' ', it->end(), ' ',
+                  it->branch() ? static_cast<int>(*it->branch()) : -1, ' ', next, '\n');
+    }
   }
   void on_end(const Ending& it) override {
     text += cat(it.exit_status(), text::listed(it.notices()));

@@ -46,7 +46,7 @@ class RingReader {
   void run(const Thread& thread);
   void end_thread(std::size_t index);
   bool read_code();
-  const Block& block(std::uint64_t number);
+  void read_code_up_to(std::uint64_t block);
 
   Emulator& emulator_;
   SharedMemory& memory_;
@@ -114,14 +114,20 @@ void RingReader::read_thread(std::size_t index, std::uint64_t count) {
   Ring& ring = memory_.threads[index];
   if (threads_[index]) run(*threads_[index]);
   const std::uint64_t end = ring.read + count;
-  for (std::uint64_t position = ring.read; position < end; ++position) {
-    __builtin_prefetch(&ring.at(position + Ring::lookahead));
+  for (std::uint64_t position = ring.read; position < end;) {
     const Message message{ring.at(position)};
-    if (message.kind() == Kind::block_starts) {
-      threads_[index]->follower.begin(block(message.value()), message.small());
-    } else {
+    if (message.kind() != Kind::block_starts) {
       take(message, index);
+      ++position;
+      continue;
     }
+    read_code_up_to(message.value());
+    const auto find = [blocks = std::span(blocks_), first = blocks_flushed_](Message each) {
+      const bool known = each.kind() == Kind::block_starts && each.value() - first < blocks.size();
+      return known ? blocks[each.value() - first].get() : nullptr;
+    };
+    const std::size_t unbroken = std::min(end - position, Ring::size - position % Ring::size);
+    position += threads_[index]->follower.follow({&ring.at(position), unbroken}, find);
   }
   ring.read = end;
 }
@@ -159,11 +165,10 @@ void RingReader::end_thread(std::size_t index) {
 }
 
 /// Code is read no sooner than it is needed, so that a mapping is told of when it takes effect.
-const Block& RingReader::block(std::uint64_t number) {
-  while (number - blocks_flushed_ >= blocks_.size()) {
+void RingReader::read_code_up_to(std::uint64_t block) {
+  while (block - blocks_flushed_ >= blocks_.size()) {
     if (!read_code()) throw ProgramError("the program has overwritten QEMU's own memory");
   }
-  return *blocks_[number - blocks_flushed_];
 }
 
 bool RingReader::read_code() {

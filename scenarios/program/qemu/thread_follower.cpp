@@ -1,7 +1,5 @@
 #include "scenarios/program/qemu/thread_follower.hpp"
 
-#include "scenarios/program/plugin/rings.hpp"
-
 namespace pmusim::program::qemu {
 
 void ThreadFollower::arrive_otherwise(Address next, unsigned begun) {

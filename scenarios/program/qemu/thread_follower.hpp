@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "scenarios/program/execution.hpp"
+#include "scenarios/program/plugin/rings.hpp"
 
 namespace pmusim::program::qemu {
 
@@ -28,18 +30,10 @@ class ThreadFollower {
   ThreadFollower(Listener& listener, const SignalHandlers& handlers, Ending& ending)
       : listener_(listener), handlers_(handlers), ending_(ending) {}
 
-  /// `next` begins, and `begun` instructions of the block before had. `next` must stay in place
-  /// until the following call, or `copy_current_block`.
-  void begin(const Block& next, unsigned begun) {
-    const Address start = next.start();
-    if (current_ != nullptr && begun == current_->size() &&
-        (current_->is_indirect() ? !handlers_.has(start) : current_->leads_to(start))) {
-      listener_.on_block(*current_, start);
-    } else {
-      arrive_otherwise(start, begun);
-    }
-    current_ = &next;
-  }
+  /// Takes some messages, and gives their number. `find` gives the block that one starts, or null
+  /// to stop there. A block must stay in place until `copy_current_block`.
+  template <class Find>
+  std::size_t follow(std::span<const std::uint64_t> messages, Find find);
   void enter_kernel(std::int64_t system_call);
   /// The thread is gone, having begun so many instructions of its current block.
   void stop(unsigned begun);
@@ -75,5 +69,32 @@ class ThreadFollower {
   /// Every `rep` instruction cuts its block, so the pieces are worth keeping.
   std::vector<Prefix> prefixes_{64};
 };
+
+template <class Find>
+std::size_t ThreadFollower::follow(std::span<const std::uint64_t> messages, Find find) {
+  std::array<RetiredBlock, 256> retired;
+  std::size_t count = 0;
+  std::size_t taken = 0;
+  const Block* current = current_;
+  for (; taken < std::min(messages.size(), retired.size()); ++taken) {
+    __builtin_prefetch(messages.data() + taken + Ring::lookahead);
+    const Message message{messages[taken]};
+    const Block* const next = find(message);
+    if (next == nullptr) break;
+    const Address start = next->start();
+    if (current != nullptr && message.small() == current->size() &&
+        (current->is_indirect() ? !handlers_.has(start) : current->leads_to(start))) {
+      retired[count++] = {current, start};
+    } else {
+      listener_.on_blocks({retired.data(), std::exchange(count, 0)});
+      current_ = current;
+      arrive_otherwise(start, message.small());
+    }
+    current = next;
+  }
+  listener_.on_blocks({retired.data(), count});
+  current_ = current;
+  return taken;
+}
 
 }  // namespace pmusim::program::qemu
