@@ -90,6 +90,8 @@ class Core {
   bool in_handler() const { return in_handler_; }
   const LastCycle& last_cycle() const { return last_; }
   std::string_view routine_name(std::uint64_t routine) const { return routine_names_.at(routine); }
+  /// The running routine, then the caller of each call in progress, interrupted ones too.
+  std::vector<std::string_view> routines() const;
   RunBudget& budget() { return budget_; }
   CodeMap& code() { return code_; }
   void add_probes(Probes& probes) const;

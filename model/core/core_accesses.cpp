@@ -102,6 +102,16 @@ std::uint64_t Core::routine_number(std::string_view name) {
   return number;
 }
 
+std::vector<std::string_view> Core::routines() const {
+  std::vector<std::string_view> names{routine_name(routine_)};
+  for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
+    // A routine that is returning has already named its caller.
+    const std::string_view caller = routine_name(call->caller_routine);
+    if (caller != names.back()) names.push_back(caller);
+  }
+  return names;
+}
+
 void Core::enter_routine(const arch::Routine& routine) {
   const bool from_workload = calls_.empty() && !in_handler_ && !in_timer_;
   const Address site = from_workload ? cpu_.kernel_text + system_call_site : ip_;

@@ -21,6 +21,7 @@ void RunBudget::check() {
   constexpr std::uint64_t steps_between_clock_reads = 4096;
   reserve(0);
   next_check_ = std::min(limits_.steps, steps_ + steps_between_clock_reads);
+  if (heartbeat_) heartbeat_();
   if (limits_.time && std::chrono::steady_clock::now() - start_ > *limits_.time) {
     throw RunError(text::cat("the run passed its time limit; ", limits_.names.time, " raises it"));
   }

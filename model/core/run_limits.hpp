@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -48,6 +49,11 @@ class RunBudget {
   /// Fails at once if so many more steps would.
   void reserve(std::uint64_t steps) const;
 
+  /// `action` is called every few thousand steps, in the middle of the core's work.
+  void set_heartbeat(std::function<void()> action) { heartbeat_ = std::move(action); }
+  /// Leaves time that was spent waiting out of the time limit.
+  void excuse(std::chrono::steady_clock::duration wait) { start_ += wait; }
+
   [[noreturn]] void fail_cycles() const;
   [[noreturn]] void fail_storm() const;
 
@@ -58,6 +64,7 @@ class RunBudget {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::uint64_t steps_ = 0;
   std::uint64_t next_check_ = 0;
+  std::function<void()> heartbeat_;
 };
 
 }  // namespace pmusim::model

@@ -1,6 +1,8 @@
 // The firmware's routines and their places. Each costs a call and a return, which the LBR can see.
 #pragma once
 
+#include <array>
+
 #include "model/arch/cpu.hpp"
 
 namespace pmusim::pmu::routine {
@@ -23,5 +25,10 @@ inline constexpr arch::Routine reset_lbr{"reset_lbr", 0x4100};
 inline constexpr arch::Routine save_lbr{"save_lbr", 0x4200};
 inline constexpr arch::Routine restore_lbr{"restore_lbr", 0x4300};
 inline constexpr arch::Routine drain_pebs{"drain_pebs", 0x5000};
+
+inline constexpr std::array all{
+    event_open,     event_enable, event_disable, event_close, event_reset, event_period,
+    context_switch, tick,         disable_all,   enable_all,  start_event, stop_event,
+    handle_pmi,     read_lbr,     reset_lbr,     save_lbr,    restore_lbr, drain_pebs};
 
 }  // namespace pmusim::pmu::routine

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "model/arch/text.hpp"
-#include "scenarios/cli/register_text.hpp"
 #include "scenarios/cli/scenario_options.hpp"
+#include "scenarios/runner/register_text.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -27,10 +27,10 @@ int decode(const Arguments& arguments) {
   std::string out;
   for (const std::string& operand : arguments.operands) {
     const auto [name, written] = parse_assignment(operand, "IA32_PERFEVTSEL0=0x53003c");
-    const model::RegisterInfo& info = find_register(cpu, name);
+    const model::RegisterInfo& info = runner::find_register(cpu, name);
     const std::uint64_t value = written.starts_with('-') ? 0 - parse_number(written.substr(1), name)
                                                          : parse_number(written, name);
-    out += register_text(info, value);
+    out += runner::register_text(info, value);
     if (info.read_only) continue;
     if (!system.core().write(info.number, value)) {
       out += cat("  Writing this faults: ", info.write_fault(value).value_or(""), ".\n");
@@ -42,7 +42,8 @@ int decode(const Arguments& arguments) {
   }
   out += "\nWith these values:\n";
   for (unsigned counter = 0; counter < cpu.counters.size(); ++counter) {
-    out += cat("  ", text::padded(cpu.counters[counter], 7), counter_text(system, counter), '\n');
+    out += cat("  ", text::padded(cpu.counters[counter], 7), runner::counter_text(system, counter),
+               '\n');
   }
   std::cout << out;
   return exit_success;

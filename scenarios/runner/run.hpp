@@ -47,6 +47,8 @@ class Run {
   StateNode state() const { return state_of({scenario_, system_, driver(), variables_}); }
   /// Of the innermost step that is running.
   Location current_step() const { return scenario_.source->locate(current_); }
+  /// 0 before the first step and after the last.
+  Offset current_offset() const { return current_; }
 
   const std::vector<Failure>& failures() const { return failures_; }
   bool passed() const { return failures_.empty(); }

@@ -1,10 +1,11 @@
-#include "scenarios/cli/register_text.hpp"
+#include "scenarios/runner/register_text.hpp"
+
+#include <stdexcept>
 
 #include "model/arch/text.hpp"
 #include "model/core/narration.hpp"
-#include "scenarios/cli/command.hpp"
 
-namespace pmusim::cli {
+namespace pmusim::runner {
 
 using text::cat;
 
@@ -14,9 +15,9 @@ const model::RegisterInfo& find_register(const model::CpuModel& cpu, std::string
                                         ? cpu.find_register(static_cast<RegisterNumber>(*number))
                                         : cpu.find_register(written);
   if (info != nullptr) return *info;
-  throw UsageError(cat(cpu.name, " has no register ", text::quote(written),
-                       number ? "; `pmusim list --cpu` shows those that it has"
-                              : text::did_you_mean(written, cpu.register_names())));
+  throw std::invalid_argument(cat(cpu.name, " has no register ", text::quote(written),
+                                  number ? "; `pmusim list --cpu` shows those that it has"
+                                         : text::did_you_mean(written, cpu.register_names())));
 }
 
 std::string register_text(const model::RegisterInfo& info, std::uint64_t value) {
@@ -36,4 +37,4 @@ std::string counter_text(const model::System& system, unsigned counter) {
              route.empty() ? "" : "; ", route);
 }
 
-}  // namespace pmusim::cli
+}  // namespace pmusim::runner

@@ -5,9 +5,9 @@
 
 #include "model/core/system.hpp"
 
-namespace pmusim::cli {
+namespace pmusim::runner {
 
-/// By name or by number. Throws UsageError, with the nearest name.
+/// By name or by number. Throws std::invalid_argument, with the nearest name.
 const model::RegisterInfo& find_register(const model::CpuModel& cpu, std::string_view written);
 
 /// The value, and then a line for each field.
@@ -16,4 +16,4 @@ std::string register_text(const model::RegisterInfo& info, std::uint64_t value);
 /// What a counter would count now, and by which path.
 std::string counter_text(const model::System& system, unsigned counter);
 
-}  // namespace pmusim::cli
+}  // namespace pmusim::runner
