@@ -60,6 +60,7 @@ std::string help_text(const Command& command);
 std::uint64_t parse_number(std::string_view written, std::string_view what);
 
 Command run_command();
+Command step_command();
 Command sweep_command();
 Command schedule_command();
 Command decode_command();

@@ -15,8 +15,8 @@ using text::cat;
 std::vector<Command> commands() {
   return {
       run_command(),  //
-      sweep_command(), schedule_command(), decode_command(),
-      list_command(),  stat_command(),     record_command(),
+      step_command(), sweep_command(), schedule_command(), decode_command(),
+      list_command(), stat_command(),  record_command(),
   };
 }
 

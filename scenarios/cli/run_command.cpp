@@ -114,9 +114,7 @@ int run(const Arguments& arguments) {
   }
   const Verdict worst =
       verdicts.empty() ? Verdict::passed : *std::max_element(verdicts.begin(), verdicts.end());
-  return worst == Verdict::bad_input ? exit_bad_input
-         : worst == Verdict::failed  ? exit_failure
-                                     : exit_success;
+  return exit_status(worst);
 }
 
 }  // namespace

@@ -114,6 +114,11 @@ std::shared_ptr<const model::CpuModel> chosen_cpu(const Arguments& arguments) {
   return model::describe_cpu({arguments.required("cpu"), !arguments.has("no-smt")});
 }
 
+int exit_status(runner::Verdict verdict) {
+  if (verdict == runner::Verdict::bad_input) return exit_bad_input;
+  return verdict == runner::Verdict::failed ? exit_failure : exit_success;
+}
+
 std::string diagnostic(const runner::BadInput& error) {
   return cat(error.where().text(), ": error: ", error.what(), '\n');
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "scenarios/cli/command.hpp"
-#include "scenarios/runner/run.hpp"
+#include "scenarios/runner/report.hpp"
 #include "scenarios/trace/vcd_writer.hpp"
 
 namespace pmusim::cli {
@@ -49,6 +49,7 @@ inline constexpr Option no_smt_option{"no-smt", "",
                                       "Hyper-Threading off: eight counters from Sandy Bridge on"};
 std::shared_ptr<const model::CpuModel> chosen_cpu(const Arguments& arguments);
 
+int exit_status(runner::Verdict verdict);
 /// "file:line:column: error: what", with a newline.
 std::string diagnostic(const runner::BadInput& error);
 /// As one word for a POSIX shell.

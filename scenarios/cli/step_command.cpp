@@ -1,0 +1,33 @@
+#include "scenarios/cli/scenario_options.hpp"
+#include "scenarios/stepper/session.hpp"
+
+namespace pmusim::cli {
+namespace {
+
+int step(const Arguments& arguments) {
+  if (arguments.operands.size() != 1) throw UsageError("name one scenario file");
+  const runner::RunOptions options = run_options(arguments);
+  const runner::Scenario scenario = runner::compile(
+      runner::Document(runner::Source::read(arguments.operands.front())), overrides(arguments));
+  std::vector<runner::Source> scripts;
+  for (const std::string& file : arguments.all("commands"))
+    scripts.push_back(runner::Source::read(file));
+  return exit_status(stepper::debug(scenario, options, scripts));
+}
+
+}  // namespace
+
+Command step_command() {
+  return {"step",
+          "FILE [OPTIONS]",
+          "Debug a scenario cycle by cycle, forwards and backwards.\n"
+          "Its commands follow gdb's, and `help` lists them. They come from the terminal, a pipe "
+          "or -x.",
+          with_run_options({{"commands,x", "FILE", "take commands from a file", true}}),
+          "  pmusim step scenarios/library/tour/05-race.json --set params.work=1000\n"
+          "  printf 'break pmi\\ncontinue\\nwhy\\n' | pmusim step "
+          "scenarios/library/tour/05-race.json --set params.work=1000\n",
+          step};
+}
+
+}  // namespace pmusim::cli

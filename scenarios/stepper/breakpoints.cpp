@@ -1,0 +1,113 @@
+// Keeping breakpoints, and finding those that a moment hits.
+#include "scenarios/stepper/breakpoints.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "scenarios/runner/register_text.hpp"
+#include "scenarios/stepper/words.hpp"
+
+namespace pmusim::stepper {
+namespace {
+
+using text::cat;
+
+std::string value_text(std::optional<std::uint64_t> value) {
+  if (!value) return "no value";
+  return *value < 10 ? cat(*value) : text::hex(*value);
+}
+
+}  // namespace
+
+std::string Breakpoints::Point::title() const {
+  return cat(watched ? "Watchpoint " : "Breakpoint ", number, ", ", label);
+}
+
+std::optional<Quantity> Breakpoints::take_condition(std::string_view& words) const {
+  for (std::string_view rest = words; !rest.empty();) {
+    const std::string_view tail = rest;
+    const std::string_view word = take_word(rest);
+    if (!text::same_name(word.substr(0, word.find('(')), "if")) continue;
+    words = trimmed(words.substr(0, words.size() - tail.size()));
+    return symbols_.quantity(trimmed(tail.substr(2)));
+  }
+  return std::nullopt;
+}
+
+std::string Breakpoints::add(Point point, std::optional<Quantity> condition) {
+  if (condition) point.label += cat(" if ", condition->name);
+  point.condition = std::move(condition);
+  point.number = ++made_;
+  return points_.emplace_back(std::move(point)).title() + '\n';
+}
+
+std::string Breakpoints::add_break(std::string_view words) {
+  auto condition = take_condition(words);
+  return add(parse(words), std::move(condition));
+}
+
+std::string Breakpoints::add_watch(std::string_view words) {
+  auto condition = take_condition(words);
+  if (words.empty()) throw BadCommand("watch needs a register or an expression");
+  if (text::parse_unsigned(words)) words = runner::find_register(symbols_.cpu(), words).name;
+  const Quantity watched = symbols_.quantity(words);
+  return add({.label = watched.name, .watched = watched}, std::move(condition));
+}
+
+void Breakpoints::remove(std::string_view numbers) {
+  std::vector<Point> kept = numbers.empty() ? std::vector<Point>() : points_;
+  while (!numbers.empty()) {
+    const std::uint64_t number = constant(take_word(numbers));
+    if (std::erase_if(kept, [&](const Point& point) { return point.number == number; }) == 0)
+      throw BadCommand(cat("there is no breakpoint ", number, "; `info breakpoints` lists them"));
+  }
+  points_ = std::move(kept);
+}
+
+std::string Breakpoints::list() const {
+  std::string out;
+  for (const Point& point : points_) out += point.title() + '\n';
+  return empty() ? "No breakpoints or watchpoints.\n" : out;
+}
+
+bool Breakpoints::need_every_cycle() const {
+  return std::any_of(points_.begin(), points_.end(),
+                     [](const Point& point) { return point.watched && point.watched->drifts; });
+}
+
+Cycle Breakpoints::next_cycle(Cycle now) const {
+  Cycle next = model::never;
+  for (const Point& point : points_) {
+    if (point.cycle > now) next = std::min(next, *point.cycle);
+  }
+  return next;
+}
+
+void Breakpoints::note_values(const runner::Run& run) {
+  for (Point& point : points_) {
+    if (point.watched) point.last_value = point.watched->read(run);
+  }
+}
+
+std::string Breakpoints::hits(const runner::Run& run, const model::Happening* happening) {
+  std::string out;
+  for (Point& point : points_) {
+    std::optional<std::uint64_t> before;
+    bool hit = false;
+    if (point.watched) {
+      before = std::exchange(point.last_value, point.watched->read(run));
+      hit = before != point.last_value;
+    } else if (happening != nullptr) {
+      hit = point.matches && point.matches(*happening);
+    } else {
+      hit = point.cycle == run.system().core().now();
+    }
+    if (!hit || (point.condition && point.condition->read(run).value_or(0) == 0)) continue;
+    out += point.title();
+    if (point.watched) out += cat(": ", value_text(before), " -> ", value_text(point.last_value));
+    out += '\n';
+  }
+  return out;
+}
+
+}  // namespace pmusim::stepper

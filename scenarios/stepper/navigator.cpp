@@ -1,0 +1,162 @@
+#include "scenarios/stepper/navigator.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pmusim::stepper {
+namespace {
+
+using Kind = Move::Kind;
+using model::never;
+
+constexpr Cycle first_window = 4096, window_growth = 16;
+
+Moment end_of(Cycle cycle) { return {cycle, Moment::settled}; }
+
+}  // namespace
+
+Navigator::Navigator(const runner::Scenario& scenario, runner::RunOptions options,
+                     Breakpoints& breakpoints, volatile std::sig_atomic_t& interrupt, Pilot pilot)
+    : scenario_(scenario),
+      options_(std::move(options)),
+      breakpoints_(breakpoints),
+      interrupt_(interrupt),
+      pilot_(std::move(pilot)) {}
+
+void Navigator::navigate() {
+  while (true) {
+    try {
+      play();
+    } catch (const Replay&) {
+      continue;
+    } catch (const Quit&) {
+      return;
+    }
+  }
+}
+
+void Navigator::play() {
+  run_.emplace(scenario_, options_);
+  here_ = run_start;
+  accesses_ = 0;
+  recent_.clear();
+  passed_.reset();
+  run_->system().watch(*this);
+  model::Core& core = run_->system().core();
+  core.budget().set_heartbeat([this, &core] {
+    if (interrupt_ != 0) core.revisit();
+  });
+  breakpoints_.note_values(*run_);
+
+  if (leg_.goal == run_start && !search_) stop("");
+  run_->execute();
+  here_ = run_end;
+  if (search_) end_search();
+  while (true) stop("");
+}
+
+void Navigator::on_happening(Cycle cycle, const model::Happening& happening) {
+  if (recent_.size() == most_recent) recent_.pop_front();
+  recent_.push_back({cycle, happening});
+  if (passed_) ++*passed_;
+  accesses_ += std::holds_alternative<model::happening::Access>(happening);
+  if (std::holds_alternative<model::happening::PmiTaken>(happening))
+    under_pmi_ = {run_->system().core().routines(), run_->current_offset()};
+  reach({cycle, cycle == here_.cycle ? here_.order + 1 : 1}, &happening);
+}
+
+Cycle Navigator::first_watched_cycle() const {
+  if (!search_) return 0;
+  const Cycle origin = search_->origin.cycle;
+  return origin - std::min(origin, search_->window);
+}
+
+Cycle Navigator::next_visit(Cycle now) const {
+  Cycle next = leg_.goal.cycle > now ? leg_.goal.cycle : never;
+  if (search_) next = std::min(next, search_->origin.cycle);
+  if (!leg_.heeds_breakpoints) return next;
+  if (breakpoints_.need_every_cycle()) next = std::min(next, first_watched_cycle());
+  return std::min(next, breakpoints_.next_cycle(now));
+}
+
+bool Navigator::at_access() const {
+  return here_ != run_start && here_.order != Moment::settled &&
+         std::holds_alternative<model::happening::Access>(recent_.back().happening);
+}
+
+void Navigator::reach(Moment moment, const model::Happening* happening) {
+  if (std::exchange(here_, moment) == moment) return;  // A run that fails may settle twice.
+  std::string hits = leg_.heeds_breakpoints ? breakpoints_.hits(*run_, happening) : "";
+  const bool arrived = here_ == leg_.goal || (accesses_ == leg_.access && at_access());
+  if (interrupt_ != 0) return stop(std::move(hits));
+  if (!search_) {
+    if (arrived || !hits.empty()) stop(leg_.reason + hits);
+  } else if (here_ >= search_->origin) {
+    end_search();
+  } else if (arrived || !hits.empty()) {
+    search_->found = {.goal = here_, .reason = std::move(hits)};
+  }
+}
+
+void Navigator::end_search() {
+  const Cycle first = first_watched_cycle();
+  if (breakpoints_.need_every_cycle() && first > 0 && search_->found.goal.cycle <= first) {
+    search_ = {search_->origin, search_->window * window_growth};
+  } else {
+    leg_ = search_->found;
+    search_.reset();
+  }
+  throw Replay{};
+}
+
+void Navigator::stop(std::string reason) {
+  model::Core& core = run_->system().core();
+  const bool interrupted = interrupt_ != 0;
+  interrupt_ = 0;
+  search_.reset();
+  const auto stopped_at = std::chrono::steady_clock::now();
+  const Move move =
+      pilot_({*run_, here_, std::move(reason), interrupted, recent_, passed_.value_or(0),
+              core.in_handler() ? std::optional(under_pmi_) : std::nullopt});
+  core.budget().excuse(std::chrono::steady_clock::now() - stopped_at);
+  passed_ = 0;
+  breakpoints_.note_values(*run_);
+
+  if (move.kind == Kind::quit) throw Quit{};
+  if (move.kind == Kind::to_cycle) {
+    leg_ = {end_of(move.count)};
+    if (leg_.goal <= here_) throw Replay{};
+  } else if (move.kind == Kind::to_start || move.kind == Kind::rerun) {
+    leg_ = move.kind == Kind::rerun ? Leg{.heeds_breakpoints = true} : Leg{run_start};
+    throw Replay{};
+  } else if (move.backwards) {
+    go_backwards(move);
+    throw Replay{};
+  } else {
+    go_forwards(move);
+  }
+}
+
+void Navigator::go_forwards(const Move& move) {
+  const auto further = [&](std::uint64_t from) {
+    return from + std::min(move.count, never - from);
+  };
+  leg_ = {.heeds_breakpoints = true};
+  if (move.kind == Kind::cycles) leg_.goal = end_of(further(here_.cycle));
+  if (move.kind == Kind::accesses) leg_.access = further(accesses_);
+}
+
+void Navigator::go_backwards(const Move& move) {
+  const Cycle now = run_->system().core().now();
+  const std::uint64_t earlier_accesses = accesses_ - (at_access() ? 1 : 0);
+  leg_ = {run_start};
+  if (move.kind == Kind::cycles && move.count <= now) leg_ = {end_of(now - move.count)};
+  if (move.kind == Kind::accesses && move.count <= earlier_accesses)
+    leg_ = {.access = earlier_accesses - move.count + 1};
+  if (breakpoints_.empty()) return;
+  leg_.heeds_breakpoints = true;
+  // The end comes after its cycle has settled.
+  search_ = {here_ == run_end ? Moment{now + 1, 0} : here_, first_window};
+}
+
+}  // namespace pmusim::stepper

@@ -1,0 +1,118 @@
+// Moves through a run in either direction.
+//
+// It watches the run, and stops it by blocking in an observer's callback. Runs are repeatable, so
+// it goes backwards by abandoning the run and replaying a new one as far as an earlier moment.
+#pragma once
+
+#include <compare>
+#include <csignal>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "scenarios/stepper/breakpoints.hpp"
+
+namespace pmusim::stepper {
+
+/// A place where a run can stop. It is the same in every replay, whichever cycles were visited.
+struct Moment {
+  static constexpr std::uint64_t settled = ~std::uint64_t{0};
+
+  Cycle cycle = 0;
+  /// The number of a happening within the cycle, from 1, or `settled` for the cycle's end.
+  std::uint64_t order = 0;
+
+  friend std::strong_ordering operator<=>(const Moment&, const Moment&) = default;
+};
+inline constexpr Moment run_start{0, 0}, run_end{model::never, Moment::settled};
+
+struct Move {
+  enum class Kind : std::uint8_t { cycles, accesses, onward, to_cycle, to_start, rerun, quit };
+  Kind kind = Kind::onward;
+  std::uint64_t count = 1;  ///< For `to_cycle`, the cycle.
+  bool backwards = false;
+};
+
+struct Frame {
+  std::vector<std::string_view> routines;  ///< Innermost first.
+  runner::Offset step = 0;
+};
+
+struct Entry {
+  Cycle cycle;
+  model::Happening happening;
+};
+
+/// A run that stands still.
+struct Stop {
+  const runner::Run& run;
+  Moment moment;
+  std::string reason;  ///< Lines that name the breakpoints hit.
+  bool interrupted;
+  const std::deque<Entry>& recent;  ///< The latest happenings, oldest first.
+  std::uint64_t passed;            ///< Happenings since the last stop, if the run was not replayed.
+  std::optional<Frame> under_pmi;  ///< What the handler interrupted, if one is running.
+
+  bool at_happening() const { return moment.order != 0 && moment.order != Moment::settled; }
+};
+
+class Navigator : private model::Observer {
+ public:
+  using Pilot = std::function<Move(const Stop&)>;
+  static constexpr std::size_t most_recent = 200;
+
+  /// Setting `interrupt` stops a move soon after.
+  Navigator(const runner::Scenario& scenario, runner::RunOptions options, Breakpoints& breakpoints,
+            volatile std::sig_atomic_t& interrupt, Pilot pilot);
+
+  /// Asks the pilot what to do at each stop, from before the first step until it quits.
+  void navigate();
+
+ private:
+  /// Where one pass over the run is heading.
+  struct Leg {
+    Moment goal = run_end;
+    std::uint64_t access = 0;  ///< If not 0, the goal is the run's access of this number.
+    bool heeds_breakpoints = false;
+    std::string reason{};
+  };
+  /// A pass that does not stop, but notes the last place before `origin` at which it would.
+  struct Search {
+    Moment origin;
+    Cycle window;  ///< Watchpoints look at every cycle only this far back from `origin`.
+    Leg found{run_start};
+  };
+  struct Replay {};
+  struct Quit {};
+
+  void on_happening(Cycle cycle, const model::Happening& happening) override;
+  void on_settled(Cycle cycle) override { reach({cycle, Moment::settled}, nullptr); }
+  Cycle next_visit(Cycle now) const override;
+
+  void play();
+  void reach(Moment moment, const model::Happening* happening);
+  void stop(std::string reason);
+  void go_forwards(const Move& move);
+  void go_backwards(const Move& move);
+  [[noreturn]] void end_search();
+  bool at_access() const;
+  Cycle first_watched_cycle() const;
+
+  const runner::Scenario& scenario_;
+  runner::RunOptions options_;
+  Breakpoints& breakpoints_;
+  volatile std::sig_atomic_t& interrupt_;
+  Pilot pilot_;
+  Leg leg_{run_start};
+  std::optional<Search> search_;
+
+  // Of the current run.
+  std::optional<runner::Run> run_;
+  Moment here_;
+  std::uint64_t accesses_ = 0;
+  std::deque<Entry> recent_;
+  std::optional<std::uint64_t> passed_;
+  Frame under_pmi_;
+};
+
+}  // namespace pmusim::stepper
