@@ -12,12 +12,7 @@ namespace pmusim::pmu {
 struct Switches {
   std::uint64_t tick_cycles = 0;
   std::uint64_t samples_per_tick = 0;
-  std::uint64_t longest_period = 0;
-  std::uint64_t shortest_period = 0;
-  bool note_disabled_first = true;
-  bool claim_empty_pmis = true;
   bool obey_constraints = true;
-  bool late_ack = true;
   bool freeze_lbr = true;
   bool reset_lbr_on_switch = true;
   std::uint64_t lbr_select_mask = 0x3ff;

@@ -61,7 +61,7 @@ void AmdBackend::handle_pmi(const InterruptFrame& frame) {
       stop(*event);
     }
   }
-  if (causes == 0 && stopping_ && context_.switches.claim_empty_pmis) causes = 1;
+  if (causes == 0 && stopping_) causes = 1;
   claim(causes, pmu_.general);
 }
 

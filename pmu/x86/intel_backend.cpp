@@ -30,9 +30,8 @@ RegisterNumber IntelBackend::counter_register(unsigned counter) const {
 
 void IntelBackend::pause() {
   // First, or a PMI taken just after the write would turn everything on again.
-  if (context_.switches.note_disabled_first) enabled_ = false;
-  cpu_.write(msr::global_control, 0);
   enabled_ = false;
+  cpu_.write(msr::global_control, 0);
   if (pebs_enable_ != 0) cpu_.write(msr::pebs_enable, 0);
   lbr_.stop();
 }
@@ -127,7 +126,7 @@ unsigned IntelBackend::serve(std::uint64_t status, const InterruptFrame& frame) 
 }
 
 void IntelBackend::handle_pmi(const InterruptFrame& frame) {
-  const bool late_ack = pmu_.traits.late_ack && context_.switches.late_ack;
+  const bool late_ack = pmu_.traits.late_ack;
   if (!late_ack) cpu_.write(msr::lvtpc, Lvtpc::nmi);
   cpu_.write(msr::global_control, 0);
 

@@ -32,7 +32,6 @@ std::optional<Refusal> X86Backend::admit_precise(Event& event) const {
 
 std::optional<std::uint64_t> X86Backend::refused_below(const Event& event) const {
   constexpr std::uint64_t precise_instructions = 0x01c0;
-  if (context_.switches.shortest_period != 0) return std::nullopt;
   const auto& special = pmu_.traits.shortest_precise_instructions_period;
   const bool is_special =
       special && (event.encoding.code & EventSelect::code) == precise_instructions;
@@ -90,8 +89,6 @@ std::uint64_t X86Backend::select_for(const Event& event) {
 }
 
 std::uint64_t X86Backend::longest_period() const {
-  const std::uint64_t chosen = context_.switches.longest_period;
-  if (chosen != 0) return std::min(chosen, pmu_.counter_mask());
   // Half the range, so that a counter that runs on after its wrap cannot pass its preset.
   return arch::low_bits(pmu_.full_width_writes ? pmu_.width - 1 : 31);
 }
@@ -106,8 +103,7 @@ std::uint64_t X86Backend::update(Event& event) {
 
 bool X86Backend::reload(Event& event) {
   const bool period_ended = event.renew_period();
-  const std::uint64_t chosen = context_.switches.shortest_period;
-  const std::uint64_t shortest = chosen != 0 ? chosen : refused_below(event).value_or(2);
+  const std::uint64_t shortest = refused_below(event).value_or(2);
   const std::uint64_t wanted =
       event.is_sampling() ? static_cast<std::uint64_t>(event.left) : longest_period();
   event.previous =
@@ -117,8 +113,7 @@ bool X86Backend::reload(Event& event) {
 }
 
 void X86Backend::expect_empty_pmis(unsigned count, unsigned most) {
-  if (context_.switches.claim_empty_pmis)
-    empty_pmis_expected_ = std::min(empty_pmis_expected_ + count, most);
+  empty_pmis_expected_ = std::min(empty_pmis_expected_ + count, most);
 }
 
 void X86Backend::claim(unsigned causes, unsigned most_on_their_way) {
