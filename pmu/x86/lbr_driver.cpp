@@ -79,6 +79,7 @@ void LbrDriver::turn_on() {
 }
 
 void LbrDriver::start() {
+  restarted_ = std::exchange(pmu_has_run_, true);
   if (!in_use()) return;
   if (pmu_.traits.lbr_select) cpu_.write(msr::lbr_select, config_ & switches_.lbr_select_mask);
   turn_on();
@@ -91,12 +92,26 @@ void LbrDriver::stop() {
 }
 
 void LbrDriver::restart_after_pmi() {
+  restarted_ = false;
   if (in_use() && pmu_.perfmon < 4) turn_on();
 }
 
+bool LbrDriver::may_be_live() const {
+  return (restarted_ || is_call_stack()) && !arch::x86::LbrSelect::kernel.in(config_);
+}
+
 LbrStack LbrDriver::read() {
+  if (!in_use()) return {};
+  const std::uint64_t control = may_be_live() ? cpu_.read(msr::debug_control) : 0;
+  if (!DebugControl::lbr.in(control)) return read_entries();
+  cpu_.write(msr::debug_control, control & ~DebugControl::lbr.mask());
+  LbrStack stack = read_entries();
+  cpu_.write(msr::debug_control, control);
+  return stack;
+}
+
+LbrStack LbrDriver::read_entries() {
   LbrStack stack;
-  if (!in_use()) return stack;
   cpu_.call(routine::read_lbr, [&] {
     const unsigned depth = pmu_.traits.lbr_depth;
     const bool wants_info = pmu_.lbr_format == LbrFormat::info && !lbr_no_info.in(config_);

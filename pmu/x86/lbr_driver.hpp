@@ -45,6 +45,9 @@ class LbrDriver {
 
   std::vector<RegisterNumber> entry_registers() const;
   bool is_call_stack() const { return arch::x86::LbrSelect::call_stack.in(config_); }
+  /// Whether the handler may find it still recording the handler's own branches.
+  bool may_be_live() const;
+  LbrStack read_entries();
   void turn_on();
   void reset();
   void save();
@@ -58,6 +61,8 @@ class LbrDriver {
   std::uint64_t config_ = 0;
   std::string context_;  ///< The task whose branches it holds.
   bool holds_task_stack_ = false;
+  bool pmu_has_run_ = false;
+  bool restarted_ = false;  ///< Since the last handler, and so perhaps after a PMI's freeze.
   std::map<std::string, SavedStack> saved_stacks_;
 };
 
