@@ -15,6 +15,14 @@ Warning warning(std::string_view kind, Cycle cycle, std::string message) {
   return {std::string(kind), cycle, std::move(message)};
 }
 
+Warning lost_pmi(const std::string& cause, Cycle cycle) {
+  return warning(warning_kind::lost_pmi, cycle,
+                 cat(cause,
+                     " while LVTPC was masked, so its PMI was lost, and nobody has "
+                     "served the overflow since. Unmask LVTPC before counting starts, "
+                     "and again in every handler."));
+}
+
 }  // namespace
 
 Monitors::Monitors(const CpuModel& cpu, const Environment& environment)
@@ -35,10 +43,15 @@ void Monitors::on_happening(Cycle cycle, const Happening& happening) {
         for (unsigned index = 0; index < counters_.size(); ++index) {
           if (arch::Flag{index}.in(record.counters)) counters_[index] = {};
         }
+        if (record.interrupts) last_record_pmi_ = cycle;
       },
+      [&](const PmiRaised&) { pmi_on_its_way_ = true; },
       [&](const PmiLost&) { on_lost(cycle); },
       [&](const PmiTaken&) { on_taken(cycle); },
-      [&](const PmiClaimed&) { claimed_ = true; },
+      [&](const PmiClaimed&) {
+        claimed_ = true;
+        lost_record_pmi_.reset();
+      },
       [&](const PmiReturned&) { on_returned(); },
       [&](const Hazard& hazard) { warn(warning(hazard.kind, cycle, hazard.message)); },
       [&](const arch::Decision& decision) {
@@ -72,7 +85,8 @@ void Monitors::on_overflow(Cycle cycle, const happening::Overflow& overflow) {
   if (!overflow.interrupts) return;
   if (!watch.unserved) {
     watch.unserved = Unserved{.cycle = cycle};
-  } else if (auto neglected = verdict(overflow.counter); neglected && !handling_since_) {
+  } else if (auto neglected = verdict(overflow.counter);
+             neglected && !handling_since_ && !pmi_on_its_way_) {
     warn(std::move(*neglected));
     watch.unserved->reported = true;
   }
@@ -87,6 +101,7 @@ void Monitors::on_acknowledge(unsigned counter) {
 }
 
 void Monitors::on_lost(Cycle cycle) {
+  if (last_record_pmi_ == cycle && !lost_record_pmi_) lost_record_pmi_ = cycle;
   for (CounterWatch& watch : counters_) {
     if (watch.unserved && watch.unserved->cycle == cycle) watch.unserved->lost = true;
   }
@@ -112,6 +127,7 @@ void Monitors::on_thaw(const happening::Thaw& thaw) {
 
 void Monitors::on_taken(Cycle cycle) {
   handling_since_ = cycle;
+  pmi_on_its_way_ = environment_.pending.count() != 0;
   claimed_ = false;
   for (CounterWatch& watch : counters_) {
     if (watch.unserved) watch.unserved->in_this_handler = true;
@@ -142,13 +158,7 @@ std::optional<Warning> Monitors::verdict(unsigned counter) const {
   if (!unserved || unserved->reported) return std::nullopt;
   const std::string overflow =
       cat(cpu_.counters[counter], " overflowed in cycle ", unserved->cycle);
-  if (unserved->lost) {
-    return warning(warning_kind::lost_pmi, unserved->cycle,
-                   cat(overflow,
-                       " while LVTPC was masked, so its PMI was lost, and nobody has "
-                       "served the overflow since. Unmask LVTPC before counting starts, "
-                       "and again in every handler."));
-  }
+  if (unserved->lost) return lost_pmi(overflow, unserved->cycle);
   if (!unserved->handled) return std::nullopt;
   return warning(warning_kind::unacknowledged_overflow, unserved->cycle,
                  cat(overflow,
@@ -181,6 +191,10 @@ std::vector<Warning> Monitors::warnings() const {
   if (!handling_since_ && environment_.pending.count() == 0) {
     for (unsigned counter = 0; counter < counters_.size(); ++counter) {
       if (auto neglected = verdict(counter)) all.push_back(std::move(*neglected));
+    }
+    if (const auto cycle = lost_record_pmi_) {
+      all.push_back(
+          lost_pmi(cat("The PEBS buffer reached its threshold in cycle ", *cycle), *cycle));
     }
     for (const auto& frozen : frozen_) {
       if (frozen && !frozen->reported) all.push_back(verdict(*frozen));

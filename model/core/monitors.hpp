@@ -64,6 +64,9 @@ class Monitors : public Observer {
   std::array<std::optional<Frozen>, 2> frozen_;
   std::optional<Cycle> handling_since_;
   bool claimed_ = false;
+  bool pmi_on_its_way_ = false;
+  std::optional<Cycle> last_record_pmi_;
+  std::optional<Cycle> lost_record_pmi_;  ///< Until software next claims a PMI.
 
   std::vector<Warning> warnings_;
   std::map<std::string, std::uint64_t> seen_;

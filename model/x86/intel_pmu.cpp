@@ -39,6 +39,7 @@ void IntelPmu::attach_general_counter(unsigned n) {
   const auto write = [this, n](std::uint64_t value) {
     general_.counter(n).write(value);
     pebs_.disarm(n);
+    filters_.forget(n);
   };
   registers().attach(msr::full_width_pmc0 + n, read, write);
   registers().attach(msr::pmc0 + n, read, [write](std::uint64_t value) {

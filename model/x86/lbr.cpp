@@ -16,6 +16,8 @@ using arch::x86::LbrFormat;
 using arch::x86::LbrSelect;
 namespace msr = arch::x86::msr;
 
+constexpr std::string_view clear_lbr_frz = "write bit 58 to IA32_PERF_GLOBAL_OVF_CTRL";
+
 Lbr::Lbr(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs,
          GlobalControl& global, Environment& environment)
     : sc_module(name),
@@ -51,13 +53,17 @@ void Lbr::attach_entry(RegisterBank& msrs, RegisterNumber number, unsigned index
 }
 
 void Lbr::write_debug_control(std::uint64_t value) {
-  debug_control_ = value;
+  const bool was_on = DebugControl::lbr.in(std::exchange(debug_control_, value));
   live_read_reported_ = false;
   const bool on = DebugControl::lbr.in(value);
   if (stopped_by_pmi_ || (!on && Global::lbr_frozen.in(global_.status()))) {
     environment_.journal.add(happening::Thaw{Unit::lbr, on});
   }
   stopped_by_pmi_ = stopped_by_pmi_ && !on;
+  if (on && !was_on && Global::lbr_frozen.in(global_.status())) {
+    environment_.journal.add(
+        happening::Freeze{Unit::lbr, "it was turned on with LBR_FRZ still set", clear_lbr_frz});
+  }
 }
 
 void Lbr::on_entry_read() {
@@ -138,8 +144,7 @@ void Lbr::freeze() {
   }
   if (!was_recording) return;
   environment_.journal.add(chip_.perfmon >= 4
-                               ? happening::Freeze{Unit::lbr, "LBR_FRZ is set",
-                                                   "write bit 58 to IA32_PERF_GLOBAL_OVF_CTRL"}
+                               ? happening::Freeze{Unit::lbr, "LBR_FRZ is set", clear_lbr_frz}
                                : happening::Freeze{Unit::lbr, "IA32_DEBUGCTL bit 0 is cleared",
                                                    "set IA32_DEBUGCTL bit 0 again"});
 }

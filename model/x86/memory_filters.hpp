@@ -24,6 +24,8 @@ class MemoryFilters : public sc_core::sc_module {
   /// Warns if a running counter's filter is no longer the one that it started with.
   void review(const GeneralCounters& general);
 
+  /// A counter that is rewritten holds nothing of its old filter's.
+  void forget(unsigned counter) { uses_[counter] = {}; }
   void reset();
   void add_probes(Probes& probes) const;
 
