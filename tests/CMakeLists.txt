@@ -10,7 +10,7 @@ add_executable(pmusim_tests ${sources})
 pmusim_expose(pmusim_tests PRIVATE tests/support)
 # Tests spend their time in the product, so optimising them would only slow the build.
 target_compile_options(pmusim_tests PRIVATE -O0)
-target_link_libraries(pmusim_tests PRIVATE pmusim::systemc pmusim_trace pmusim_pmu GTest::gmock GTest::gtest_main)
+target_link_libraries(pmusim_tests PRIVATE pmusim::systemc pmusim_runner GTest::gmock GTest::gtest_main)
 target_link_libraries(pmusim_tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(pmusim_tests PRIVATE PMUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 PMUSIM_DATA_DIR="${PMUSIM_DATA_DIR}")
