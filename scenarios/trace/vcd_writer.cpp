@@ -216,6 +216,7 @@ inline void VcdWriter::dump_wire(std::size_t index, bool always) {
   Wire& wire = wires_[index];
   const std::uint64_t value = *wire.word & wire.mask;
   if (value == wire.shown && !always) return;
+  wire.has_moved = wire.has_moved || value != wire.shown;
   wire.shown = value;
   write_value(index);
 }
@@ -258,6 +259,10 @@ void VcdWriter::finish() {
   on_settled(end);
   dump(end, true);
   file_.write({text_.data(), used_});
+  // Counters that were never used would push the rest off the viewer's first screen.
+  for (std::size_t index = 0; index < probes_.size(); ++index) {
+    if (probes_[index].group == "counters" && !wires_[index].has_moved) probes_[index].group = {};
+  }
   if (save_file_) save_file_->write(save_file_text(file_.path(), probes_, first_pmi_, end));
   file_.commit();
   if (save_file_) save_file_->commit();

@@ -41,6 +41,7 @@ class VcdWriter : public model::Observer {
     std::uint64_t shown = 0;
     std::array<char, 8> ending{};  ///< Its identifier and a new line.
     std::size_t ending_size = 0;
+    bool has_moved = false;
   };
   /// The words of some wires in a row. In a cycle most do not change, and are passed over together.
   struct Block {
