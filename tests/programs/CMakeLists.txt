@@ -20,13 +20,14 @@ function(pmusim_guest name source)
   target_sources(pmusim_program_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}")
 endfunction()
 
-foreach(name alarm closed crash fault fork invalid killed kinds loop retry rewrite straddle string
-             threads)
+foreach(name alarm closed crash direct fault fork invalid killed kinds loop retry rewrite straddle
+             string threads)
   pmusim_guest(${name} ${name}.S -nostdlib -static)
 endforeach()
 pmusim_guest(hot hot.c -O2 -gdwarf-4 -Wl,-q,--build-id -fPIE -pie)
 pmusim_guest(hot-fixed hot.c -O2 -no-pie)
 pmusim_guest(hot-static hot.c -O2 -static)
+pmusim_guest(crowd crowd.c -O1 -pthread)
 pmusim_guest(workers workers.c -O1 -pthread)
 target_sources(pmusim_program_tests PRIVATE stat.cpp record.cpp)
 get_directory_property(plugin DIRECTORY ../../scenarios/program DEFINITION plugin_from_bindir)

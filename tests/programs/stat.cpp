@@ -31,7 +31,7 @@ INSTANTIATE_TEST_SUITE_P(Assembly, KnownProgram,
                                          Known{"retry", 15, 5}, Known{"crash", 2, 0, 139},
                                          Known{"killed", 6, 2, 137},
                                          Known{"closed", 200009, 100002}, Known{"fork", 13, 4},
-                                         Known{"threads", 3000028, 1500009},
+                                         Known{"threads", 3000028, 1500009}, Known{"direct", 12, 4},
                                          Known{"rewrite", 12009, 3002}));
 
 TEST_F(Stat, CountsEachBranchThatASignalInterrupts) {
@@ -96,8 +96,16 @@ TEST_F(Stat, ReportsWhatItDoesNotFollow) {
   const Outcome outcome = shell("pmusim stat sh -c 'exec loop'");
   EXPECT_THAT(outcome.err, HasSubstr("replaced itself by execve"));
   EXPECT_EQ(outcome.status, 7);
+  EXPECT_THAT(shell("pmusim stat direct").err, HasSubstr("the LBR lacks up to 1 of the branches"));
   EXPECT_THAT(shell("pmusim stat crash").err, HasSubstr("killed by signal 11"));
   EXPECT_THAT(shell("pmusim stat workers").err, testing::Not(HasSubstr("pmusim:")));
+}
+
+TEST_F(Stat, StopsAProgramWithTooManyThreadsAndLeavesNoFile) {
+  const Outcome outcome = shell("pmusim stat -o out --save-trace trace crowd");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("at most 1,024 threads"));
+  EXPECT_EQ(output("ls -A"), ".err\n.out\n");
 }
 
 TEST_F(Stat, SaysWhyAProgramCannotBeRun) {
