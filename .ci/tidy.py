@@ -12,22 +12,23 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BATCH_SIZE = 30
+BATCH_SIZE = 40
 FILE_SCOPE_NAME = re.compile(
-    r"^(?:(?:using|class|struct|enum class) (\w+)[ :]|[a-zA-Z][\w:<>,*& ]*[ *&](\w+)(?:\(| =|\{|\[))",
+    r"^(?:(?:using|class|struct|enum class) (\w+) |[a-zA-Z][\w:<>,*& ]*[ *&](\w+)(?:\(| =|\{|\[))",
     re.MULTILINE)
+NAMESPACE_ALIAS = re.compile(r"^(?:using )?namespace .*", re.MULTILINE)
 
 
 def weight(source):
     """Sources of one weight share their slow headers."""
-    text = source.read_text()
-    return source.suffix, source.parts[0], "gtest" in text or "gmock" in text
+    return source.suffix, source.parts[0] == "tests"
 
 
 def names(source):
     """What a source declares for itself, and so may not share with another in its batch."""
     text = source.read_text()
     scope = re.search(r"^namespace ([\w:]+)", text, re.MULTILINE)
+    text = NAMESPACE_ALIAS.sub("", text)
     return {(scope and scope[1], a or b) for a, b in FILE_SCOPE_NAME.findall(text)}
 
 
