@@ -1,6 +1,8 @@
 // Starting and stopping events, and the PMI handler.
 #include "pmu/x86/intel_backend.hpp"
 
+#include <algorithm>
+
 namespace pmusim::pmu::x86 {
 namespace {
 
@@ -110,7 +112,12 @@ unsigned IntelBackend::serve(std::uint64_t status, const InterruptFrame& frame) 
 
   // A PEBS counter's bit only says that it is armed.
   const CounterSet overflows = status & pmu_.counters() & ~PebsEnable::counters.of(pebs_enable_);
-  if (Global::pebs_threshold.in(status)) drain_pebs(lbr, frame.cycle);
+  auto causes = static_cast<std::size_t>(std::popcount(overflows));
+  if (Global::pebs_threshold.in(status)) {
+    // Every record asks for a PMI of its own, though they share one status bit.
+    causes += std::max<std::size_t>(debug_store_.records().size(), 1);
+    drain_pebs(lbr, frame.cycle);
+  }
   for_each_counter(overflows, [&](unsigned counter) {
     Event* const event = active_[counter];
     if (event == nullptr) return;
@@ -122,7 +129,7 @@ unsigned IntelBackend::serve(std::uint64_t status, const InterruptFrame& frame) 
                   .branches = lbr_.filtered(lbr, *event)};
     if (!context_.deliver(*event, std::move(sample))) stop(*event);
   });
-  return static_cast<unsigned>(std::popcount(overflows | (status & Global::pebs_threshold.mask())));
+  return static_cast<unsigned>(causes);
 }
 
 void IntelBackend::handle_pmi(const InterruptFrame& frame) {
