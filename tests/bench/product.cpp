@@ -54,8 +54,8 @@ void in_batches(Machine& machine, std::span<const SignalLane> lanes) {
 }
 
 void dense_in_batches(Machine& machine) {
-  std::vector<SignalLane> lanes;
-  for (const Signal signal : driven_signals) lanes.push_back({signal, dense().lanes[lanes.size()]});
+  std::array<SignalLane, driven_signals.size()> lanes;
+  for (std::size_t n = 0; n < lanes.size(); ++n) lanes[n] = {driven_signals[n], dense().lanes[n]};
   in_batches(machine, lanes);
 }
 
@@ -128,7 +128,9 @@ void add_steady(const std::string& name, std::uint64_t pmis, Cycle period) {
 
 /// PMC1 counts cycles and interrupts, PMC5 adds two wires, and PMC8 counts instructions.
 Outcome run_power4(const Timed& timed) {
-  using namespace arch::power4;
+  namespace spr = arch::power4::spr;
+  using arch::power4::Mmcr0, arch::power4::Mmcra, arch::power4::Mmcrs, arch::power4::Pmc,
+      arch::power4::Select;
   struct Input {
     unsigned pmc, select;
     std::uint64_t wire;
