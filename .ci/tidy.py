@@ -64,10 +64,14 @@ def lint(build, flags, batch):
     result = subprocess.run(
         ["clang-tidy", "--quiet", "--config-file=.clang-tidy", unit, "--", standard, *flags],
         capture_output=True, text=True, check=False)
-    if "[clang-diagnostic-error]" in result.stdout and len(batch) > 1:
-        # Two of them clash in a way that `names` did not see.
-        print(f"splitting the batch of {batch[0]}", flush=True)
-        return lint(build, flags, batch[::2]) & lint(build, flags, batch[1::2])
+    clashes = [line for line in result.stdout.splitlines() if "[clang-diagnostic-error]" in line]
+    if clashes and len(batch) > 1:
+        # Some of them clash in a way that `names` did not see.
+        print(f"splitting a batch for {clashes[0]}", flush=True)
+        blamed = [source for source in batch[1:] if any(str(source) in line for line in clashes)]
+        apart = blamed or batch[1::2]
+        rest = [source for source in batch if source not in apart]
+        return lint(build, flags, apart) & lint(build, flags, rest)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
     return result.returncode == 0

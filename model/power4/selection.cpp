@@ -101,7 +101,7 @@ std::string event_label(std::uint64_t code) {
 
 std::string describe_path(unsigned pmc, const Selection& selection, const EventBus& bus) {
   if (selection.select < Select::cycles) return {};
-  const std::string path = cat(selection.lane ? bus.path_to(*selection.lane) + " -> " : "",
+  std::string path = cat(selection.lane ? bus.path_to(*selection.lane) + " -> " : "",
                                last_hop(pmc, selection.select));
   if (selection.event == 0) return path;
   const std::string code = cat('r', text::hex_digits(selection.event, 4));

@@ -35,10 +35,10 @@ std::string_view trimmed(std::string_view text) {
 
 template <class Visit>
 void for_each_cache_event(Visit visit) {
-  for (std::uint8_t cache = 0; cache < cache_names.size(); ++cache) {
-    for (std::uint8_t operation = 0; operation < accesses.size(); ++operation) {
+  for (std::size_t cache = 0; cache < cache_names.size(); ++cache) {
+    for (std::size_t operation = 0; operation < accesses.size(); ++operation) {
       for (const bool miss : {false, true})
-        visit(CacheEvent{Cache{cache}, CacheOperation{operation}, miss});
+        visit(CacheEvent{static_cast<Cache>(cache), static_cast<CacheOperation>(operation), miss});
     }
   }
 }
@@ -110,8 +110,8 @@ std::optional<decltype(EventSpec::what)> parse_portable(std::string_view written
   for (const auto& [word, usual] : generic_aliases) {
     if (name == word) name = usual;
   }
-  for (std::uint8_t index = 0; index < generic_event_names.size(); ++index) {
-    if (name == generic_event_names[index]) return GenericEvent{index};
+  for (std::size_t index = 0; index < generic_event_names.size(); ++index) {
+    if (name == generic_event_names[index]) return static_cast<GenericEvent>(index);
   }
   for (const auto& [word, usual] : cache_aliases) {
     if (name.starts_with(word)) name.replace(0, word.size(), usual);

@@ -22,6 +22,7 @@ struct Moment {
   /// The number of a happening within the cycle, from 1, or `settled` for the cycle's end.
   std::uint64_t order = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the comparison's 0 for a pointer.
   friend std::strong_ordering operator<=>(const Moment&, const Moment&) = default;
 };
 inline constexpr Moment run_start{0, 0}, run_end{model::never, Moment::settled};

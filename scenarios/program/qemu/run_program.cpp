@@ -157,6 +157,7 @@ void RingReader::end_thread(std::size_t index) {
   const std::unique_ptr<Thread> thread = std::move(threads_[index]);
   if (!thread) return;
   const auto last_call = thread->follower.system_call();
+  // NOLINTNEXTLINE(misc-redundant-expression): it cannot tell the two constants apart.
   ending_.replaced |= last_call == system_call::execve || last_call == system_call::execveat;
   run(*thread);
   thread->follower.stop(static_cast<unsigned>(memory_.threads[index].begun));
