@@ -18,16 +18,19 @@ using text::cat;
 
 volatile std::sig_atomic_t interrupt_requested = 0;
 
-/// The first Ctrl-C sets `interrupt_requested`. A second, before that is heeded, ends the process.
+/// During a move a second Ctrl-C ends the process, in case the first cannot be heeded.
+constexpr unsigned during_move = SA_RESETHAND | SA_RESTART, at_prompt = 0;
+
+/// While it lives, Ctrl-C sets `interrupt_requested`.
 class CatchInterrupt {
  public:
-  CatchInterrupt() {
+  explicit CatchInterrupt(unsigned flags) {
     sigaction(SIGINT, nullptr, &before_);
     interrupt_requested = 0;
     if (before_.sa_handler == SIG_IGN) return;
     struct sigaction action {};
     action.sa_handler = [](int /*number*/) { interrupt_requested = 1; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    action.sa_flags = static_cast<int>(flags);
     sigaction(SIGINT, &action, nullptr);
   }
   ~CatchInterrupt() { sigaction(SIGINT, &before_, nullptr); }
@@ -101,7 +104,7 @@ std::optional<Line> Session::next_line() {
     return line;
   }
   if (terminal_) {
-    const CatchInterrupt at_prompt;
+    const CatchInterrupt catcher(at_prompt);
     const auto typed = terminal_->read_line();
     return typed ? std::optional(Line{*typed}) : std::nullopt;
   }
@@ -152,7 +155,7 @@ Move Session::at_stop(const Stop& stop) {
     const auto move = obey(*line, stop);
     if (!move) continue;
     narrates_ = move->kind == Move::Kind::cycles || move->kind == Move::Kind::accesses;
-    catcher_.emplace();
+    catcher_.emplace(during_move);
     std::cout.flush();
     return *move;
   }
