@@ -102,7 +102,7 @@ std::string event_label(std::uint64_t code) {
 std::string describe_path(unsigned pmc, const Selection& selection, const EventBus& bus) {
   if (selection.select < Select::cycles) return {};
   std::string path = cat(selection.lane ? bus.path_to(*selection.lane) + " -> " : "",
-                               last_hop(pmc, selection.select));
+                         last_hop(pmc, selection.select));
   if (selection.event == 0) return path;
   const std::string code = cat('r', text::hex_digits(selection.event, 4));
   const std::string_view name = ibm_name(selection.event);

@@ -25,6 +25,9 @@ class Driver {
   using Names = std::span<const std::string>;
   using Outcome = std::optional<Refusal>;
 
+  /// Open at once. Every change looks at them all.
+  static constexpr std::size_t most_groups = 2048;
+
   /// Boots. On a CPU that it does not know, it then refuses every event.
   Driver(arch::Cpu& cpu, const Switches& switches);
   Driver(const Driver&) = delete;

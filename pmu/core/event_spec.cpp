@@ -154,6 +154,10 @@ EventSpec parse_event(std::string_view text) {
 std::vector<std::string> split_event_list(std::string_view list) {
   list = trimmed(list);
   if (list.starts_with('{') && list.ends_with('}')) list = list.substr(1, list.size() - 2);
+  if (list.find_first_of("{}") != std::string_view::npos) {
+    throw BadEvent(
+        "braces may only go round the whole list; put modifiers such as :u on each event");
+  }
   std::vector<std::string> events(1);
   bool in_terms = false;
   for (const char c : list) {

@@ -16,12 +16,13 @@ enum class Errno : std::uint8_t {
   not_supported,
   no_device,
   not_open,
-  exists
+  exists,
+  too_many
 };
 
 /// In the order of `Errno`.
-inline constexpr std::array<std::string_view, 6> errno_names{"EINVAL", "ENOENT", "EOPNOTSUPP",
-                                                             "ENODEV", "EBADF",  "EEXIST"};
+inline constexpr std::array<std::string_view, 7> errno_names{
+    "EINVAL", "ENOENT", "EOPNOTSUPP", "ENODEV", "EBADF", "EEXIST", "EMFILE"};
 
 constexpr std::string_view name_of(Errno error) {
   return errno_names[static_cast<std::size_t>(error)];

@@ -21,6 +21,7 @@ class Scheduler {
 
   const std::string& task() const { return task_; }
 
+  std::size_t groups() const { return groups_.size(); }
   void add_group(Event& leader) { groups_.push_back(&leader); }
   void remove_group(const Event& leader) { std::erase(groups_, &leader); }
   void switch_to(const std::string& task);

@@ -94,6 +94,9 @@ OrRefusal<Encoding> X86Catalog::encode(const TermsEvent& event) const {
       throw BadEvent(cat(term.name, '=', text::hex(term.value), " is too large; the most is ",
                          text::hex(most)));
     }
+    if (info->word == &Encoding::extra && encoding.extra != 0) {
+      throw BadEvent("offcore_rsp, ldlat and config1 are one value; give only one of them");
+    }
     encoding.*info->word |= info->field.holding(term.value);
     if (long_event) encoding.code |= EventSelect::amd_event_high.holding(term.value >> 8);
   }

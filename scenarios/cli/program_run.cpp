@@ -14,15 +14,17 @@ using text::cat;
 
 void check_usage(const Arguments& arguments) {
   if (arguments.operands.empty() != arguments.has("replay")) {
-    throw UsageError(arguments.has("replay") ? "give a program or --replay, but not both"
-                                             : "name a program after --, or a trace after --replay");
+    throw UsageError(arguments.has("replay")
+                         ? "give a program or --replay, but not both"
+                         : "name a program after --, or a trace after --replay");
   }
   std::set<std::filesystem::path> files;
   for (const std::string_view option : {"replay", "save-trace", "vcd", "output"}) {
     const auto file = arguments.get(option);
     if (!file || file->empty() || file->starts_with("/dev/")) continue;
     if (!files.insert(weakly_canonical(std::filesystem::absolute(*file))).second) {
-      throw UsageError(cat(text::quote(*file), " is named twice; give --", option, " another file"));
+      throw UsageError(
+          cat(text::quote(*file), " is named twice; give --", option, " another file"));
     }
   }
 }
@@ -79,11 +81,13 @@ void ProgramRun::feed() {
   measurement_.hooks().on_progress = [&] {
     if (!progress.is_due()) return;
     const std::uint64_t instructions = system_.signals().total(Signal::instructions);
-    progress.show(cat("pmusim: ", text::grouped(instructions / 1'000'000), " million instructions"));
+    progress.show(
+        cat("pmusim: ", text::grouped(instructions / 1'000'000), " million instructions"));
   };
   std::optional<program::TraceWriter> saver;
   program::Listener* listener = &measurement_;
-  if (const auto file = arguments_.get("save-trace")) listener = &saver.emplace(*file, measurement_);
+  if (const auto file = arguments_.get("save-trace"))
+    listener = &saver.emplace(*file, measurement_);
   if (const auto file = arguments_.get("replay")) {
     program::replay_trace(*file, *listener);
   } else {

@@ -13,14 +13,33 @@ namespace fs = std::filesystem;
 using runner::Verdict;
 using text::cat;
 
+bool has_scenario_ending(const fs::path& path) {
+  const std::string ending = text::lower(path.extension().string());
+  return ending == ".json" || ending == ".jsonc";
+}
+
+/// Whether a folder, perhaps reached through a link, is one of those that contain it.
+bool leads_back(const fs::path& folder, int depth) {
+  fs::path outer = folder;
+  for (; depth >= 0; --depth) {
+    outer = outer.parent_path();
+    if (fs::equivalent(outer, folder)) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> scenarios_in(const fs::path& folder) {
   std::vector<std::string> found;
-  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink),
+       end;
+       entry != end; ++entry) {
     const std::string name = text::lower(entry->path().filename().string());
-    if (name.starts_with('.')) {
+    if (name.starts_with('.') ||
+        (entry->is_directory() && leads_back(entry->path(), entry.depth()))) {
       entry.disable_recursion_pending();
-    } else if ((name.ends_with(".json") || name.ends_with(".jsonc")) &&
-               !name.ends_with(".schema.json") && (entry->is_regular_file() || !entry->exists())) {
+    } else if (has_scenario_ending(name) && !name.ends_with(".schema.json") &&
+               (entry->is_regular_file() || !entry->exists())) {
       found.push_back(entry->path());
     }
   }
@@ -48,6 +67,12 @@ void refuse_overwriting(const std::vector<std::string>& files, const RunPlan& pl
   if (plan.vcd) outputs = {*plan.vcd, trace::save_file_for(*plan.vcd)};
   if (junit) outputs.emplace_back(*junit);
   for (const fs::path& output : outputs) {
+    // As in `--junit *.json`, where the name was forgotten.
+    if (has_scenario_ending(output)) {
+      throw UsageError(cat(text::quote(output.string()),
+                           " is named like a scenario, and will not be overwritten; give the "
+                           "output a name of its own"));
+    }
     std::error_code ignored;  // A path that does not exist is nobody's twin.
     const auto is_it = [&](const fs::path& other) {
       return other == output || fs::equivalent(other, output, ignored);

@@ -29,7 +29,7 @@ fs::path failure_vcd_path(const fs::path& folder, const fs::path& scenario) {
     path /= part == ".." ? "_" : part;
   std::error_code ignored;  // Opening the waveform reports it.
   fs::create_directories(path.parent_path(), ignored);
-  return path.replace_extension(".vcd");
+  return path.extension() == ".json" ? path.replace_extension(".vcd") : path += ".vcd";
 }
 
 /// Runs are repeatable, so only one that has failed need pay for a waveform.
@@ -72,8 +72,8 @@ FileReport run_scenario(const runner::Scenario& scenario, const RunPlan& plan) {
   if (plan.summary) file.output += runner::summary_text(run);
   std::string& notes = plan.json ? file.diagnostics : file.output;
   if (plan.json && run.passed() && run.checks_made() == 0) {
-    notes += text::cat(runner::Location{scenario.source->file()}.text(),
-                       ": checked nothing: add an \"expect\" step\n");
+    notes += text::cat(runner::Location{scenario.source->file()}.text(), ": ",
+                       runner::checked_nothing, '\n');
   }
   if (writer) notes += finish_vcd(*writer, *plan.vcd, plan.window);
   if (plan.failure_vcd_folder && !run.passed()) notes += replay_with_vcd(run, plan);

@@ -29,21 +29,22 @@ int count_events(const Arguments& arguments) {
 }  // namespace
 
 Command stat_command() {
-  return {"stat",
-          "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-          "Count a real program's events on a simulated PMU, as perf stat does.\n"
-          "The usual events are cycles, instructions, branches and branch-misses. Instructions and\n"
-          "branches are exact; cycles and misses are a simple model's. Exits as the program does.",
-          with_program_options(
-              {events_option,
-               {"field-separator,x", "SEP", "print a line of fields for each event"},
-               {"output,o", "FILE", "write the counts there instead of to standard error"}}),
-          "  pmusim stat -- gzip -k big.txt\n"
-          "  pmusim stat -x, -e instructions,br_inst_retired.near_taken -- ./hot\n"
-          "  pmusim stat --save-trace hot.trace -- ./hot\n"
-          "  pmusim stat --cpu amd-fam15h --replay hot.trace\n",
-          [](const Arguments& arguments) { return unless_refused(count_events, arguments); },
-          true};
+  return {
+      "stat",
+      "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+      "Count a real program's events on a simulated PMU, as perf stat does.\n"
+      "The usual events are cycles, instructions, branches and branch-misses. Instructions and\n"
+      "branches are exact; cycles and misses are a simple model's. Exits as the program does.",
+      with_program_options(
+          {events_option,
+           {"field-separator,x", "SEP", "print a line of fields for each event"},
+           {"output,o", "FILE", "write the counts there instead of to standard error"}}),
+      "  pmusim stat -- gzip -k big.txt\n"
+      "  pmusim stat -x, -e instructions,br_inst_retired.near_taken -- ./hot\n"
+      "  pmusim stat --save-trace hot.trace -- ./hot\n"
+      "  pmusim stat --cpu amd-fam15h --replay hot.trace\n",
+      [](const Arguments& arguments) { return unless_refused(count_events, arguments); },
+      true};
 }
 
 }  // namespace pmusim::cli

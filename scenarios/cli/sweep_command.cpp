@@ -29,8 +29,12 @@ class Sweep {
         fixed_(overrides(arguments)),
         document_(runner::Source::read(arguments.operands.front())) {
     // Mistakes, and ranges that reach too far, show before any time is spent.
-    compile(0);
-    checks_something_ = !compile(grid_.size() - 1).checks.empty() || options_.strict;
+    for (const std::uint64_t point : {std::uint64_t{0}, grid_.size() - 1}) {
+      if (compile(point).is_long && options_.engine == Engine::step) {
+        throw UsageError(
+            "the scenario is marked \"long\"; use the skip engine, or --set long=false");
+      }
+    }
   }
 
   int run() {
@@ -39,12 +43,16 @@ class Sweep {
         runs(), jobs(arguments_, std::max(std::thread::hardware_concurrency(), 1U)),
         [&](std::uint64_t index) { return try_point(share_.item(index)); },
         [&](std::uint64_t index, const std::optional<Message>& message) {
-          note(share_.item(index), message.value_or(Message{"the process that ran it was killed"}));
+          note(share_.item(index),
+               message.value_or(
+                   Message{error, cat("with ", describe({share_.item(index), share_.item(index)}),
+                                      ", the process was killed")}));
           bar.show(index + 1, failed_);
         });
     bar.clear();
-    if (!checks_something_)
-      std::cerr << "The scenario has no \"expect\" step; add one, or use --strict.\n";
+    if (!checked_something_ && !options_.strict && runs() > 0) {
+      std::cerr << "The sweep " << runner::checked_nothing << ". Add one, or use --strict.\n";
+    }
     if (arguments_.has("json")) {
       print_as_json();
     } else {
@@ -54,6 +62,10 @@ class Sweep {
   }
 
  private:
+  /// The first part of a point's message. An error adds its text, and a failure its cycle too.
+  static constexpr const char *passed = "passed", *unchecked = "unchecked", *failed = "failed",
+                              *error = "error";
+
   std::uint64_t runs() const { return share_.share_of(grid_.size()); }
 
   std::vector<runner::Override> settings(std::uint64_t point) const {
@@ -65,30 +77,34 @@ class Sweep {
   }
 
   runner::Scenario compile(std::uint64_t point) const {
-    return runner::compile(document_, settings(point));
+    try {
+      return runner::compile(document_, settings(point));
+    } catch (const runner::BadInput& bad) {
+      throw runner::BadInput(bad.where(),
+                             cat(bad.what(), " (with ", describe({point, point}), ')'));
+    }
   }
 
-  /// Nothing for a pass; a failure and its cycle; or an error alone.
   Message try_point(std::uint64_t point) const {
     try {
       const runner::Scenario scenario = compile(point);
       runner::Run run(scenario, options_);
       run.execute();
-      if (run.passed()) return {};
+      if (run.passed()) return {run.checks_made() > 0 ? passed : unchecked};
       const runner::Failure& first = run.failures().front();
-      return {runner::failure_text(first), std::to_string(first.cycle)};
-    } catch (const runner::BadInput& error) {
-      return {cat(error.where().text(), ": ", error.what())};
+      return {failed, runner::failure_text(first), std::to_string(first.cycle)};
+    } catch (const runner::BadInput& bad) {
+      return {error, cat(bad.where().text(), ": ", bad.what())};
     }
   }
 
   void note(std::uint64_t point, const Message& outcome) {
-    if (outcome.empty()) return;
-    if (outcome.size() == 1)
-      throw std::runtime_error(cat("with ", describe({point, point}), ": ", outcome.front()));
+    if (outcome[0] == error) throw std::runtime_error(outcome[1]);
+    checked_something_ = checked_something_ || outcome[0] != unchecked;
+    if (outcome[0] != failed) return;
     if (failed_++ == 0) {
-      first_failure_ = outcome[0];
-      first_failure_cycle_ = std::stoull(outcome[1]);
+      first_failure_ = outcome[1];
+      first_failure_cycle_ = std::stoull(outcome[2]);
     }
     if (!ranges_.empty() && ranges_.back().last + share_.stride == point &&
         grid_.in_one_row(ranges_.back().last, point)) {
@@ -156,7 +172,7 @@ class Sweep {
   runner::RunOptions options_;
   std::vector<runner::Override> fixed_;
   runner::Document document_;
-  bool checks_something_ = false;
+  bool checked_something_ = false;
 
   std::uint64_t failed_ = 0;
   std::vector<FailingRange> ranges_;

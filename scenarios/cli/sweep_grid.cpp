@@ -17,12 +17,16 @@ Axis parse_axis(const std::string& written) {
   const auto dots = range.find("..");
   if (dots == std::string::npos)
     throw UsageError(text::cat(text::quote(written), " needs a range, as in ", example));
+  if (range.starts_with('-'))
+    throw UsageError(
+        "a range cannot be negative; vary n from 0, and write \"n - 2\" or \"-n\" in the scenario");
   const auto colon = range.find(':', dots);
   const std::uint64_t first = parse_number(range.substr(0, dots), "--vary");
   const std::uint64_t last = parse_number(range.substr(0, colon).substr(dots + 2), "--vary");
   const std::uint64_t step =
       colon == std::string::npos ? 1 : parse_number(range.substr(colon + 1), "--vary");
-  if (first > last || step == 0)
+  if (step == 0) throw UsageError(text::cat(text::quote(written), " needs a step of 1 or more"));
+  if (first > last)
     throw UsageError(text::cat(text::quote(written), " must go upwards, as in ", example));
   if ((last - first) / step >= SweepGrid::most_points) refuse_size();
   return {key, first, step, (last - first) / step + 1};

@@ -161,7 +161,7 @@ class CheckCompiler {
 
   Matcher warning_kind(const Node& node) {
     Matcher matcher = word(node, model::warning_kind::all, "kind of warning");
-    scenario_.expected_warnings.push_back(matcher.text);
+    scenario_.expected_warnings.insert(matcher.text);
     return matcher;
   }
 
@@ -238,6 +238,11 @@ class CheckCompiler {
   }
 
   std::string signal_key(const Node& node) {
+    if (vocabulary_.names_one_mode(node)) {
+      reader_.fail_at_key(
+          node,
+          "a signal's total is that of both modes; drop the :u or :k, or check an event's count");
+    }
     if (!std::holds_alternative<Signal>(vocabulary_.signal_at_key(node))) {
       reader_.fail_at_key(node,
                           cat(text::quote(node.key),

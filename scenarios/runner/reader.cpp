@@ -48,6 +48,11 @@ std::size_t NameTable::use(std::string_view name, const Node& where) {
   return id;
 }
 
+bool NameTable::is_defined(std::string_view name) const {
+  const auto found = ids_.find(name);
+  return found != ids_.end() && entries_[found->second].defined;
+}
+
 std::vector<std::string_view> NameTable::defined() const {
   std::vector<std::string_view> found;
   for (std::size_t id = 0; id < names_.size(); ++id) {
@@ -137,7 +142,7 @@ std::variant<std::uint64_t, VariableId> Reader::resolve(std::string_view name, c
   if (may_vary && !is_param) return static_cast<VariableId>(variables_.use(name, where));
   std::vector<std::string_view> names;
   for (const auto& param : params_) names.emplace_back(param.first);
-  throw BadNumber(cat(quote(name), " is neither a number nor one of the \"params\"",
+  throw BadNumber(cat(quote(name), " is neither a number nor one of the \"params\" defined so far",
                       names.empty() ? "; write a number" : text::did_you_mean(name, names)));
 }
 
@@ -186,6 +191,10 @@ VariableId Reader::define_variable(const Node& node, std::string_view suffix) {
   const std::string variable = cat(name(node), suffix);
   if (params_.contains(variable))
     fail(node, cat(quote(variable), " is a parameter already; choose another name"));
+  if (variables_.is_defined(suffix.empty() ? variable + ".eax" : name(node))) {
+    fail(node, cat(quote(name(node)),
+                   " names both a CPUID result and a plain value; choose another name"));
+  }
   return static_cast<VariableId>(variables_.define(variable));
 }
 
@@ -197,11 +206,13 @@ bool Reader::knows(std::string_view name) const {
 void Reader::check_names() const {
   if (const auto missing = variables_.undefined()) {
     std::vector<std::string_view> names = variables_.defined();
+    std::erase_if(names, [](std::string_view name) { return !is_identifier(name); });
     for (const auto& param : params_) names.emplace_back(param.first);
-    fail(*missing->second,
-         cat(quote(missing->first), " is not a number or a parameter, and no step reads or sets it",
-             names.empty() ? "; write a number, or define it"
-                           : text::did_you_mean(missing->first, names)));
+    fail(
+        *missing->second,
+        cat(quote(missing->first), " is not a number or a parameter, and no step reads or sets it",
+            names.empty() ? "; write a number, or define it (a name has only letters, digits and _)"
+                          : text::did_you_mean(missing->first, names)));
   }
   if (const auto missing = events_.undefined()) {
     const std::vector<std::string_view> names = events_.defined();

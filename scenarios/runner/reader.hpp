@@ -23,6 +23,7 @@ class NameTable {
   const std::vector<std::string>& names() const { return names_; }
   const std::map<std::string, std::size_t, std::less<>>& ids() const { return ids_; }
   bool contains(std::string_view name) const { return ids_.contains(name); }
+  bool is_defined(std::string_view name) const;
   std::vector<std::string_view> defined() const;
   /// The first name that was used and never defined, with the place of its use.
   std::optional<std::pair<std::string_view, const Node*>> undefined() const;

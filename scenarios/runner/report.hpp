@@ -11,6 +11,9 @@ namespace pmusim::runner {
 
 enum class Verdict : std::uint8_t { passed, skipped, failed, bad_input };
 
+inline constexpr std::string_view checked_nothing =
+    "checked nothing: it reached no \"expect\" step";
+
 struct Result {
   std::string file;
   std::string name;

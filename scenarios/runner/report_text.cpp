@@ -75,11 +75,9 @@ std::string verdict_text(const Result& result) {
   if (result.verdict == Verdict::skipped)
     return cat(out, " (skipped: marked \"long\", and the engine is step)\n");
 
-  const bool checked_nothing = result.checks == 0 && result.verdict == Verdict::passed;
-  out += cat(
-      " (", counted(result.cycles, "cycle"), ", ", counted(result.pmis, "PMI"), ", ",
-      checked_nothing ? "checked nothing: add an \"expect\" step" : counted(result.checks, "check"),
-      ")\n");
+  const bool unchecked = result.checks == 0 && result.verdict == Verdict::passed;
+  out += cat(" (", counted(result.cycles, "cycle"), ", ", counted(result.pmis, "PMI"), ", ",
+             unchecked ? std::string(checked_nothing) : counted(result.checks, "check"), ")\n");
   for (const Failure& failure : result.failures) out += cat("  ", failure_text(failure), '\n');
   for (std::size_t at = 0; at < std::min(most_warnings, result.warnings.size()); ++at) {
     out += cat("  warning ", result.warnings[at].kind, ": ", result.warnings[at].message, '\n');

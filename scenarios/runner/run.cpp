@@ -19,10 +19,20 @@ Run::Run(const Scenario& scenario, const RunOptions& options)
       variables_(scenario.variables.size()),
       reached_(scenario.checks.size()) {}
 
+void Run::boot() {
+  try {
+    firmware_.emplace(system_, scenario_.switches);
+  } catch (const model::RunError& error) {
+    throw model::RunError(
+        text::cat("the driver cannot boot, because \"model\" is that of another CPU than ",
+                  scenario_.cpu->name, ": ", error.what()));
+  }
+}
+
 void Run::execute() {
   try {
     if (scenario_.uses_driver) {
-      firmware_.emplace(system_, scenario_.switches);
+      boot();
     } else {
       core_.set_handler([this](const InterruptFrame& /*frame*/) { perform(scenario_.on_pmi); });
     }

@@ -3,7 +3,7 @@
 
 #include <map>
 #include <optional>
-#include <set>
+
 #include <string>
 #include <vector>
 
@@ -56,6 +56,7 @@ class Run {
   std::size_t checks_made() const;
 
  private:
+  void boot();
   void perform(const Steps& steps);
   void perform(const step::Execute& step);
   void perform(const step::Trace& step);
@@ -100,7 +101,7 @@ class Run {
   Offset current_ = 0;
 
   std::vector<bool> reached_;
-  std::set<Offset> refusals_checked_;
+
   std::vector<Failure> failures_;
   std::map<Offset, std::size_t> failure_at_;
 };

@@ -32,7 +32,7 @@ void Run::perform(const step::Expect& step) {
 
 void Run::judge_access(bool faulted, bool must_fault, model::BusAddress address,
                        std::optional<std::uint64_t> written) {
-  if (must_fault) refusals_checked_.insert(current_);
+  if (must_fault) reached_[scenario_.refusal_checks.at(current_)] = true;
   if (faulted && !must_fault) {
     throw model::RunError(
         cat(core_.explain_fault(address, written), ". If that is meant, add \"fault\": true"));
@@ -50,7 +50,7 @@ void Run::judge_outcome(const pmu::Driver::Outcome& outcome, std::optional<pmu::
       throw model::RunError(cat("the driver refused ", text::printable(event), " with ", actual));
     return;
   }
-  refusals_checked_.insert(current_);
+  reached_[scenario_.refusal_checks.at(current_)] = true;
   if (!outcome || outcome->error != *expected)
     fail({current_, event, std::string(name_of(*expected)), actual});
 }
@@ -64,9 +64,9 @@ void Run::judge_end() {
                          "this check was never reached; if that may be, put it under an \"if\""});
   }
   if (!strict_) return;
-  const auto& expected = scenario_.expected_warnings;
+
   for (const Warning& warning : system_.warnings()) {
-    if (std::find(expected.begin(), expected.end(), warning.kind) != expected.end()) continue;
+    if (scenario_.expected_warnings.contains(warning.kind)) continue;
     const Location where{scenario_.source->file()};
     failures_.push_back(
         {where, warning.cycle, cat("unexpected warning ", warning.kind, ": ", warning.message)});
@@ -74,8 +74,7 @@ void Run::judge_end() {
 }
 
 std::size_t Run::checks_made() const {
-  return static_cast<std::size_t>(std::count(reached_.begin(), reached_.end(), true)) +
-         refusals_checked_.size();
+  return static_cast<std::size_t>(std::count(reached_.begin(), reached_.end(), true));
 }
 
 }  // namespace pmusim::runner

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -176,7 +177,9 @@ struct Scenario {
   std::vector<std::string> variables;     ///< By `VariableId`.
   std::map<std::string, std::size_t, std::less<>> variable_ids;
   std::vector<Check> checks;
-  std::vector<std::string> expected_warnings;
+  /// The check that each step with a `fault` or an `error` makes. Its matcher has only a place.
+  std::map<Offset, std::size_t> refusal_checks;
+  std::set<std::string> expected_warnings;
 
   std::vector<Steps> blocks;
   Steps on_pmi;

@@ -11,6 +11,12 @@
 
 namespace pmusim::runner {
 
+namespace {
+
+bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+
+}  // namespace
+
 std::string Location::text() const {
   const std::string name = text::printable(file, 4096);
   return line == 0 ? name : text::cat(name, ':', line, ':', column);
@@ -19,7 +25,10 @@ std::string Location::text() const {
 Source::Source(std::string file, std::string text)
     : file_(std::move(file)), text_(std::move(text)) {
   line_starts_.push_back(text_.starts_with("\xef\xbb\xbf") ? 3 : 0);
-  for (Offset at = 0; at < text_.size(); ++at) {
+  Offset characters = 0;
+  for (Offset at = 0; at <= text_.size(); ++at) {
+    if (at % stride == 0) characters_at_stride_.push_back(characters);
+    characters += starts_character(text_[at]);
     if (text_[at] == '\n' || (text_[at] == '\r' && text_[at + 1] != '\n'))
       line_starts_.push_back(at + 1);
   }
@@ -46,13 +55,18 @@ Source Source::read(const std::string& file) {
   return {file, std::move(text)};
 }
 
+std::size_t Source::characters_before(std::size_t byte) const {
+  const char* const end = text_.data() + byte;
+  return characters_at_stride_[byte / stride] +
+         static_cast<std::size_t>(std::count_if(end - byte % stride, end, starts_character));
+}
+
 Location Source::locate_byte(std::size_t byte) const {
   byte = std::clamp<std::size_t>(byte, line_starts_.front(), text_.size());
   const auto next = std::upper_bound(line_starts_.begin(), line_starts_.end(), byte);
-  const auto characters = std::count_if(text_.data() + *std::prev(next), text_.data() + byte,
-                                        [](char c) { return (c & 0xc0) != 0x80; });
+
   return {file_, static_cast<std::size_t>(next - line_starts_.begin()),
-          static_cast<std::size_t>(characters) + 1};
+          characters_before(byte) - characters_before(*std::prev(next)) + 1};
 }
 
 Location Source::locate(Offset offset) const {

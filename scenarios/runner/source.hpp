@@ -47,9 +47,15 @@ class Source {
   std::string line(std::size_t number) const;
 
  private:
+  static constexpr std::size_t stride = 1024;
+
+  std::size_t characters_before(std::size_t byte) const;
+
   std::string file_;
   std::string text_;
   std::vector<Offset> line_starts_;
+  std::vector<Offset>
+      characters_at_stride_;  ///< So that a column in a very long line is quick to find.
 };
 
 }  // namespace pmusim::runner

@@ -114,7 +114,14 @@ StepCompiler::Action StepCompiler::action(const Node& node, const Context& conte
   if (kind == "do") return call(*node.find(kind), context, summary);
   summary.only_work = false;
   if (kind == "trace") return trace(*node.find(kind));
-  if (kind == "expect") return expect(*node.find(kind), context);
+  if (kind == "expect") {
+    return step::Expect{
+        add_check(compile_check(*node.find(kind), reader_, vocabulary_, scenario_), context)};
+  }
+  const Node* const fault = node.find("fault");
+  if (node.find("error") != nullptr || (fault != nullptr && reader_.boolean(*fault))) {
+    scenario_.refusal_checks[node.offset] = add_check({.offset = node.offset}, context);
+  }
   return register_step(kind, node, context);
 }
 
@@ -191,12 +198,11 @@ const StepCompiler::Summary& StepCompiler::compile_block(std::size_t index, unsi
   return *block.summary;
 }
 
-step::Expect StepCompiler::expect(const Node& part, const Context& context) {
+std::size_t StepCompiler::add_check(Matcher matcher, const Context& context) {
   const std::size_t index = scenario_.checks.size();
-  scenario_.checks.push_back(
-      {compile_check(part, reader_, vocabulary_, scenario_), !context.under_if});
+  scenario_.checks.push_back({std::move(matcher), !context.under_if});
   if (context.block != nullptr && !context.under_if) context.block->checks.push_back(index);
-  return {index};
+  return index;
 }
 
 /// A block that is called only under an `if` is under it too. One that is never called is not.

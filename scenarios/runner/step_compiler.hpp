@@ -50,7 +50,7 @@ class StepCompiler {
   step::Repeat repeat(const Node& node, const Context& context, Summary& summary);
   step::If choice(const Node& node, Context context, Summary& summary);
   step::Do call(const Node& name, const Context& context, Summary& summary);
-  step::Expect expect(const Node& part, const Context& context);
+  std::size_t add_check(Matcher matcher, const Context& context);
   const Summary& compile_block(std::size_t index, unsigned depth);
   void excuse_conditional_checks();
 

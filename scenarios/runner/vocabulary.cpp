@@ -20,6 +20,7 @@ Vocabulary::Vocabulary(Reader& reader, Scenario& scenario)
   scenario.signals.emplace(cpu_);
   for (auto index = model::index_of(Signal::cycles); index <= model::index_of(Signal::uops_retired);
        ++index) {
+    listed_signals_.emplace(model::neutral_signal_names[index]);
     scenario.signal_names.push_back(
         {std::string(model::neutral_signal_names[index]), static_cast<Signal>(index)});
   }
@@ -98,17 +99,19 @@ Driven Vocabulary::signal_at_key(const Node& node) {
     return known->second;
   const Driven driven = look_up_signal(node);
   known_signals_.emplace(node.key, driven);
-  auto& names = scenario_.signal_names;
-  const auto is_listed = [&](const NamedSignal& named) {
-    return text::same_name(named.name, node.key);
-  };
-  if (const auto* signal = std::get_if<Signal>(&driven);
-      signal != nullptr && std::none_of(names.begin(), names.end(), is_listed)) {
-    names.push_back(
-        {model::find_neutral_signal(node.key) ? text::lower(node.key) : std::string(node.key),
-         *signal});
+  const auto* signal = std::get_if<Signal>(&driven);
+  const std::string lower = text::lower(node.key);
+  if (signal != nullptr && listed_signals_.insert(lower).second) {
+    scenario_.signal_names.push_back(
+        {model::find_neutral_signal(lower) ? lower : std::string(node.key), *signal});
   }
   return driven;
+}
+
+bool Vocabulary::names_one_mode(const Node& node) {
+  signal_at_key(node);
+  const pmu::Modifiers modifiers = pmu::parse_event(node.key).modifiers;
+  return modifiers.user != modifiers.kernel;
 }
 
 }  // namespace pmusim::runner

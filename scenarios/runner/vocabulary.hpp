@@ -24,6 +24,8 @@ class Vocabulary {
   pmu::EventSpec event(const Node& node) const;
   /// What a node's key names.
   Driven signal_at_key(const Node& node);
+  /// Whether that key has a :u or a :k that leaves a mode out.
+  bool names_one_mode(const Node& node);
 
  private:
   Driven look_up_signal(const Node& node);
@@ -34,6 +36,7 @@ class Vocabulary {
   const model::CpuModel& cpu_;
   std::unique_ptr<pmu::Catalog> catalog_;
   std::map<std::string_view, Driven> known_signals_;
+  std::set<std::string> listed_signals_;  ///< In lower case.
 };
 
 }  // namespace pmusim::runner

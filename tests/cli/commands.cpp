@@ -41,13 +41,26 @@ TEST_F(Cli, ExitsWithTheWorstVerdictAndRunsEveryFile) {
 }
 
 TEST_F(Cli, RefusesBadUsageWithStatus2) {
-  for (const char* words :
-       {"", "rnu", "run", "run missing.json", "run freeze.json --jsno",
-        "run freeze.json --engine fast", "run freeze.json --shard 0/2", "run freeze.json -j 0",
-        "run freeze.json --set cpu", "run all --vcd a.vcd", "run freeze.json --vcd freeze.json",
-        "run freeze.json --vcd no/such/a.vcd", "run freeze.json --junit all", "sweep freeze.json",
-        "sweep freeze.json --vary timing.pmi_latency=9..1", "schedule --cpu atom -e nonsense",
-        "decode --cpu atom MMCR0=1", "list --cpu pentium"}) {
+  for (const char* words : {"",
+                            "rnu",
+                            "run",
+                            "run missing.json",
+                            "run freeze.json --jsno",
+                            "run freeze.json --engine fast",
+                            "run freeze.json --shard 0/2",
+                            "run freeze.json -j 0",
+                            "run freeze.json --set cpu",
+                            "run all --vcd a.vcd",
+                            "run freeze.json --vcd freeze.json",
+                            "run freeze.json --vcd no/such/a.vcd",
+                            "run freeze.json --junit all",
+                            "run --junit all/*.json",
+                            "sweep all/sub/d-long.json --engine step --vary model=1..2",
+                            "sweep freeze.json",
+                            "sweep freeze.json --vary timing.pmi_latency=9..1",
+                            "schedule --cpu atom -e nonsense",
+                            "decode --cpu atom MMCR0=1",
+                            "list --cpu pentium"}) {
     const Output output = shell(cat("pmusim ", words));
     EXPECT_EQ(output.status, 2) << words;
     EXPECT_NE(output.err, "") << words;
@@ -95,6 +108,19 @@ TEST_F(Cli, KeepsWaveformsOnlyForFailuresAndAroundThem) {
   EXPECT_EQ(shell("find waves -name '*.vcd'").out, "waves/all/c-fail.vcd\n");
   EXPECT_TRUE(has(read("waves/all/c-fail.vcd"), "\n#499999\n"));
   EXPECT_FALSE(has(read("waves/all/c-fail.vcd"), "\n#5\n"));
+}
+
+TEST_F(Cli, FollowsLinksToFoldersButNotInCircles) {
+  shell("mkdir top && ln -s ../all/sub top/more && ln -s . top/again && cp all/a-pass.json top");
+  EXPECT_TRUE(has(shell("pmusim run top").out, "2 passed, 0 failed\n"));
+  EXPECT_TRUE(has(shell("pmusim run top/").out, "2 passed, 0 failed\n"));
+}
+
+TEST_F(Cli, SweepsNameAPointThatIsBadInputAndSayIfNothingWasChecked) {
+  write("s.json",
+        R"json({"cpu": "atom", "params": {"n": 0}, "steps": [{"run": "6 / (n ^ 2)"}]})json");
+  EXPECT_TRUE(has(shell("pmusim sweep s.json --vary params.n=0..4").err, "(with params.n=2)"));
+  EXPECT_TRUE(has(shell("pmusim sweep s.json --vary params.n=0..1").err, "checked nothing"));
 }
 
 TEST_F(Cli, LimitsCyclesAndTime) {

@@ -36,12 +36,13 @@ class InFolder : public testing::Test {
   }
 
   Outcome shell(const std::string& commands) const {
-    const int status = std::system(
-        text::cat("cd '", folder_.string(), "'; export LC_ALL=C HOME=$PWD GUESTS='" PMUSIM_GUESTS
-                  "' TESTS='" PMUSIM_FOLDER "' BUILD='" PMUSIM_BUILD "'; "
-                  "PATH=$BUILD:$GUESTS:$PATH:/usr/lib/llvm-16/bin; ulimit -c 0; (",
-                  commands, "\n) </dev/null >.out 2>.err")
-            .c_str());
+    const int status =
+        std::system(text::cat("cd '", folder_.string(),
+                              "'; export LC_ALL=C HOME=$PWD GUESTS='" PMUSIM_GUESTS
+                              "' TESTS='" PMUSIM_FOLDER "' BUILD='" PMUSIM_BUILD "'; "
+                              "PATH=$BUILD:$GUESTS:$PATH:/usr/lib/llvm-16/bin; ulimit -c 0; (",
+                              commands, "\n) </dev/null >.out 2>.err")
+                        .c_str());
     return {WEXITSTATUS(status), read(".out"), read(".err")};
   }
   /// Of commands that must succeed.

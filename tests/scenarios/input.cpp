@@ -50,6 +50,9 @@ TEST(BadInput, NamesItsLineColumnAndFix) {
       {R"({"enable": "a"})", "2:2:", "no step opens"},
       {R"({"do": "a"})", "2:8:", "unknown block"},
       {R"({"claim": true})", "2:2:", "on_pmi"},
+      {R"({"expect": {"signals": {"cycles:u": 0}}})", "2:25:", "both modes"},
+      {R"({"set": "x", "value": 1}, {"cpuid": 1, "as": "x"})", "2:46:", "another name"},
+      {R"({"open": "a", "event": "cpu/ldlat=3,offcore_rsp=1/"})", "2:24:", "only one"},
       {R"({"expect": {}})", "2:12:", "empty"},
       {R"({"expect": {"warnings": [{}]}})", "2:26:", "empty"},
       {R"({"expect": {"cycle": {"mask": 0, "equals": 0}}})", "2:31:", "out of range"},
@@ -130,6 +133,32 @@ TEST(Checks, FailIfNeverReachedUnlessUnderAnIf) {
   EXPECT_TRUE(says(play(with_steps(R"({"repeat": 0, "steps": [{"do": "b"}]})", block)).failures(),
                    "", "never reached"));
   EXPECT_EQ(play(with_steps(R"({"if": 0, "steps": [{"do": "b"}]})", block)).failures(), "");
+}
+
+TEST(Checks, IncludeAFaultOrAnErrorThatIsNeverReached) {
+  for (const char* step : {R"({"read": "0x1", "fault": true})",
+                           R"({"open": "a", "event": "cycles:p", "error": "EINVAL"})"}) {
+    const auto failures = [&](std::string_view around) {
+      return play(with_steps(cat('{', around, R"(, "steps": [)", step, "]}"))).failures();
+    };
+    EXPECT_TRUE(says(failures(R"("repeat": 0)"), "test.json:2:25", "never reached"));
+    EXPECT_EQ(failures(R"("repeat": 1)"), "");
+    EXPECT_EQ(failures(R"("if": 0)"), "");
+  }
+}
+
+TEST(Runs, RefuseMoreOpenGroupsThanTheLimit) {
+  std::string steps;
+  for (int n = 0; n < 2048; ++n) steps += cat(R"({"event": "r01", "open": "e)", n, R"("},)");
+  EXPECT_EQ(
+      play(with_steps(steps + R"({"event": "r01", "open": "last", "error": "EMFILE"})")).failures(),
+      "");
+}
+
+TEST(BadInput, CountsColumnsInCharactersAlongAVeryLongLine) {
+  std::string comment;
+  for (int n = 0; n < 3000; ++n) comment += "é";
+  EXPECT_TRUE(says(complaint(with_steps(cat("/*", comment, "*/ 5"))), "2:3006:", "must be a step"));
 }
 
 TEST(Checks, EachFormCanPassAndCanFail) {
