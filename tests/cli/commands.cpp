@@ -197,6 +197,17 @@ TEST_F(Cli, SchedulesOrNamesTheSmallestClash) {
   EXPECT_EQ(shell("pmusim schedule --cpu skylake -e r01,r02,r03,r04,r05 --no-smt").status, 0);
 }
 
+TEST_F(Cli, TimelineGivesEachOfTheDriversDecisionsWithItsReason) {
+  write("watch.json", read_file(in_tree("scenarios/library/intel/watch-the-scheduler.json")));
+  const std::string timeline = shell("pmusim run watch.json --timeline").out;
+  for (const char* words : {"third is refused with EINVAL", "prefetches waits for its turn",
+                            "there are two offcore registers", "writes takes code 0x1bb for 0x1b7",
+                            "reads goes on pmc0: any general counter",
+                            "reads moves to the back of the list, because prefetches is waiting"}) {
+    EXPECT_TRUE(has(timeline, words));
+  }
+}
+
 TEST_F(Cli, DecodesAndLists) {
   EXPECT_TRUE(has(shell("pmusim decode --cpu nehalem 0x186=0x1c1010e").out,
                   "counts cycles in which uops_issued is below 1, in user mode"));
