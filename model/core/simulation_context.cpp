@@ -25,6 +25,8 @@ SimulationContext::SimulationContext() : kernel_(std::make_unique<sc_core::sc_si
 
 SimulationContext::~SimulationContext() {
   const Scope scope(*this);
+  // Looking for the next event frees those that were cancelled, which the kernel would leak.
+  sc_core::sc_pending_activity_at_future_time();
   kernel_.reset();
 }
 
