@@ -38,7 +38,10 @@ TEST_F(Record, LetsPerfNameTheHotBranches) {
   output("pmusim record -b hot 3000");
   EXPECT_THAT(perf("report --stdio", "head -1"), ContainsRegex("\\[\\.\\] hot +\\[\\.\\] hot "));
   EXPECT_THAT(perf("script -F ip,brstack", "tail -20 | head -1 | wc -w"), "33\n");
-  EXPECT_THAT(perf("script -F brstacksym"), ContainsRegex("middle\\+0x[0-9a-f]+/hot\\+0x0/P/"));
+  // The call is rare, so it is sure to be seen only if the stacks leave no gap between them.
+  output("pmusim record -b -e branches -c 16 hot-static 10");
+  EXPECT_THAT(perf("script -F brstacksym", "grep /hot+0x0/"),
+              ContainsRegex("middle\\+0x[0-9a-f]+/hot\\+0x0/P/"));
 }
 
 TEST_F(Record, GivesExactlyTheBranchesThatRanNewestFirst) {
