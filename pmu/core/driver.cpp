@@ -73,9 +73,9 @@ Driver::Outcome Driver::create(EventRequest request) {
   if (auto* refusal = std::get_if<Refusal>(&made)) return std::move(*refusal);
   auto& event = std::get<Event>(made);
 
-  if (!event.request.leader && scheduler_->groups() == most_groups) {
+  if (!event.request.leader && scheduler_->groups() == most_groups_) {
     return Refusal{Errno::too_many,
-                   cat(text::grouped(most_groups), " groups are open already; close some")};
+                   cat(text::grouped(*most_groups_), " groups are open already; close some")};
   }
   std::vector<Event*> group;
   if (event.request.leader) {

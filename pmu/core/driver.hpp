@@ -25,13 +25,13 @@ class Driver {
   using Names = std::span<const std::string>;
   using Outcome = std::optional<Refusal>;
 
-  /// Open at once. Every change looks at them all.
-  static constexpr std::size_t most_groups = 2048;
-
   /// Boots. On a CPU that it does not know, it then refuses every event.
   Driver(arch::Cpu& cpu, const Switches& switches);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
+
+  /// Refuses to have more groups open at once. Every change looks at them all.
+  void limit_groups(std::size_t most) { most_groups_ = most; }
 
   /// Creates an event, disabled. Throws BadEvent if its spec names none. A closed event's name may
   /// be used again.
@@ -73,6 +73,7 @@ class Driver {
   Switches switches_;
   std::unique_ptr<Backend> backend_;
   Outcome boot_failure_;
+  std::optional<std::size_t> most_groups_;
   std::optional<Scheduler> scheduler_;
   std::deque<Event> events_;
   std::unordered_map<std::string, Event*> by_name_;

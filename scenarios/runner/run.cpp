@@ -20,8 +20,9 @@ Run::Run(const Scenario& scenario, const RunOptions& options)
       reached_(scenario.checks.size()) {}
 
 void Run::boot() {
+  constexpr std::size_t most_groups = 2048;
   try {
-    firmware_.emplace(system_, scenario_.switches);
+    firmware_.emplace(system_, scenario_.switches).driver().limit_groups(most_groups);
   } catch (const model::RunError& error) {
     throw model::RunError(
         text::cat("the driver cannot boot, because \"model\" is that of another CPU than ",
