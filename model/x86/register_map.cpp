@@ -229,8 +229,9 @@ void add_identity(Registers& map) {
 std::vector<RegisterInfo> register_map(const Chip& chip) {
   Registers map;
   map.reserve(160);
-  const Fields lvtpc{
-      {"vector", Lvtpc::vector}, {"delivery", Lvtpc::delivery}, {"masked", Lvtpc::masked}};
+  const Fields lvtpc{{"vector", arch::x86::Lvtpc::vector},
+                     {"delivery", arch::x86::Lvtpc::delivery},
+                     {"masked", arch::x86::Lvtpc::masked}};
   map.push_back(
       {.name = "LVTPC", .number = msr::lvtpc, .settable = bits_of(lvtpc), .fields = lvtpc});
   if (chip.vendor == Vendor::amd) {
