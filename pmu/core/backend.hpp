@@ -71,8 +71,6 @@ class Backend {
   virtual void resume() = 0;
   /// Whether a context switch has work to do even if the same events stay on the counters.
   virtual bool minds_context_switches() const { return false; }
-  /// The event is closed, and has no slot.
-  virtual void forget(const Event& /*event*/) {}
 
   virtual void handle_pmi(const InterruptFrame& frame) = 0;
 };

@@ -155,7 +155,6 @@ Driver::Outcome Driver::close(Names names) {
       event->open = false;
       if (event->leader != nullptr) std::erase(event->leader->members, event);
       scheduler_->remove_group(*event);
-      backend_->forget(*event);
     }
   });
 }

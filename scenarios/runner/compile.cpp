@@ -127,7 +127,8 @@ void read_settings(Reader& reader, const Node& settings, Scenario& scenario) {
   };
   scenario.name = words("name");
   if (scenario.name.empty()) scenario.name = std::filesystem::path(scenario.source->file()).stem();
-  scenario.description = words("description");
+  // Free text, of which only the type is checked.
+  words("description");
   words("$schema");
   if (const Node* is_long = settings.find("long")) scenario.is_long = reader.boolean(*is_long);
   scenario.cpu = read_cpu(reader, settings);

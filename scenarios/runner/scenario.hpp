@@ -165,7 +165,6 @@ struct NamedSignal {
 struct Scenario {
   std::shared_ptr<const Source> source;
   std::string name;
-  std::string description;
   bool is_long = false;
   std::shared_ptr<const model::CpuModel> cpu;
   Timing timing;
