@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(pmusim VERSION 1.0.0 LANGUAGES C CXX
+project(pmusim VERSION 1.1.0 LANGUAGES C CXX
         DESCRIPTION "Cycle-accurate simulator of CPU performance-monitoring hardware")
 
 option(PMUSIM_BUILD_CLI "Build the pmusim command as well as the library" ${PROJECT_IS_TOP_LEVEL})
@@ -28,39 +28,19 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 
-# Lets `target` and those who link it write #include "<folder>/...", and shows them no other folder
-# of the tree: the link graph then decides who may include whom.
-function(pmusim_expose target scope folder)
-  set(root "${PROJECT_BINARY_DIR}/include/${target}")
-  cmake_path(GET folder PARENT_PATH parent)
-  file(MAKE_DIRECTORY "${root}/${parent}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
-  target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${root}>")
-endfunction()
-
-# A private static library of the sources in some folders, given from the top of the tree.
-function(pmusim_library target)
-  add_library(${target} STATIC)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
-  foreach(folder IN LISTS ARGN)
-    file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
-    target_sources(${target} PRIVATE ${sources})
-    pmusim_expose(${target} PUBLIC ${folder})
-  endforeach()
-endfunction()
+include(cmake/targets.cmake)
 
 add_subdirectory(model)
 if(PMUSIM_BUILD_CLI)
   add_subdirectory(pmu)
+  add_subdirectory(scenarios)
 endif()
-add_subdirectory(scenarios)
 if(TARGET pmusim_cli)
   add_executable(pmusim::cli ALIAS pmusim_cli)
 endif()
-include(scenarios/packaging/pmusim-add-scenarios.cmake)
+include(cmake/pmusim-add-scenarios.cmake)
 if(PMUSIM_INSTALL)
-  add_subdirectory(scenarios/packaging)
+  add_subdirectory(cmake)
 endif()
 if(PMUSIM_BUILD_TESTS)
   enable_testing()

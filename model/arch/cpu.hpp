@@ -64,7 +64,8 @@ class Cpu {
   /// A fault ends the run, as it would end a kernel.
   virtual std::uint64_t read(RegisterNumber number) = 0;
   virtual void write(RegisterNumber number, std::uint64_t value) = 0;
-  virtual CpuidResult cpuid(std::uint32_t leaf) = 0;
+  virtual CpuidResult cpuid(std::uint32_t leaf, std::uint32_t subleaf) = 0;
+  CpuidResult cpuid(std::uint32_t leaf) { return cpuid(leaf, 0); }
   /// A register's value at no cost and with no effect, for checks.
   virtual std::uint64_t peek(RegisterNumber number) const = 0;
 

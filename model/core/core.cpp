@@ -1,117 +1,52 @@
-// The core's work, and the passing of time.
 #include "model/core/core.hpp"
 
 #include <algorithm>
-#include <stdexcept>
+#include <utility>
 
-#include "model/core/batch_slice.hpp"
+#include "model/core/loop_skipper.hpp"
 
 namespace pmusim::model {
+namespace {
 
-Core::Core(const CpuModel& cpu, Environment& environment, Board& board, const Timing& timing,
-           const RunLimits& limits)
-    : cpu_(cpu), environment_(environment), board_(board), timing_(timing), budget_(limits) {
-  last_.ip = ip_;
+// Offsets into the kernel's text.
+constexpr Address timer_vector = 0x400;
+constexpr Address system_call_site = 0x800;
+
+}  // namespace
+
+Cycle Core::quiet_steps() const {
+  if (device_.in_handler() || horizon() <= now()) return 0;
+  return std::min(horizon() - now() - 1, budget_.steps_before_check());
 }
 
-Cycle Core::horizon() const {
-  return std::min({next_visit_, budget_.limits().cycles,
-                   pmi_line_ ? never : environment_.pending.next_due(),
-                   timer_due_ > now() ? timer_due_ : never});
-}
-
-Core::Calm Core::calm(std::optional<Mode> mode) const {
-  if (board_.engine() == Engine::step || in_handler_ || horizon() <= now()) return {};
-  return {std::min(horizon() - now() - 1, budget_.steps_before_check()),
-          board_.hardware().headroom(mode.value_or(default_mode()))};
-}
-
-void Core::settle() {
-  next_visit_ = never;
-  for (Observer* observer : environment_.journal.observers()) observer->on_settled(now());
-  for (const Observer* observer : environment_.journal.observers()) {
-    next_visit_ = std::min(next_visit_, std::max(observer->next_visit(now()), now() + 1));
-  }
-}
-
-void Core::finish() { settle(); }
-
-void Core::announce(Happening happening) {
-  environment_.journal.add(std::move(happening));
-  deliver_news();
-}
-
-void Core::deliver_news() {
-  if (!pmi_line_ && environment_.pending.next_due() <= now()) {
-    pmi_line_ = board_.sample_pmi();
-    last_.pmi = pmi_line_;
-    next_visit_ = now();
-  }
-  if (environment_.journal.has_news()) {
-    next_visit_ = now();
-    environment_.journal.deliver(now());
-  }
-}
-
-/// Runs `span` up to the first cycle at which the core or an observer has something to do.
-Cycle Core::advance(const Span& span) {
-  Cycle limit = std::min(span.cycles, horizon() - now());
+/// Calls `advance` with the most cycles of `span` that it may run, and pays for them.
+template <class Advance>
+void Core::advance_within_limits(const Span& span, const Advance& advance) {
+  const Cycle limit = horizon() - now();
   if (limit == 0) budget_.fail_cycles();
-  if (board_.engine() == Engine::skip) {
+  if (device_.engine() == Engine::skip) {
     budget_.spend();
+    advance(limit);
   } else {
     constexpr Cycle cycles_between_limit_checks = 65536;
     if (!span.halted) budget_.reserve(std::min(span.cycles, budget_.limits().cycles - now()));
-    limit = std::min(limit, cycles_between_limit_checks);
+    budget_.spend(advance(std::min(limit, cycles_between_limit_checks)));
   }
-  const Cycle cycles = board_.advance(span, limit);
-  if (board_.engine() == Engine::step) budget_.spend(cycles);
-  return cycles;
 }
 
-/// Takes in that the first `cycles` of `span` have run.
-void Core::end_cycles(const Span& span, Cycle cycles) {
-  ip_ = span.ip_after(cycles);
-  mode_ = span.branches.empty() ? span.mode : span.to_mode;
-  last_ = {.ip = ip_,
-           .mode = static_cast<std::uint64_t>(span.mode),
-           .halted = span.halted,
-           .in_handler = in_handler_,
-           .pmi = pmi_line_,
-           .routine = routine_};
-}
-
-/// Runs a steady span as far as `advance` does, and leaves the rest in it.
-void Core::retire(Span& span, std::span<const SignalLevel> levels) {
-  if (next_visit_ <= now()) settle();
-  environment_.signals.present(span, levels);
-  const Cycle cycles = advance(span);
-  end_cycles(span, cycles);
-  environment_.signals.withdraw(levels, cycles);
-  span.cycles -= cycles;
-  span.ip = ip_;
-}
-
-void Core::jump(Address ip) {
-  ip_ = ip;
-  ++jumps_;
+void Core::advance(Span& span, std::span<const SignalLevel> levels) {
+  advance_within_limits(span, [&](Cycle limit) { return device_.advance(span, levels, limit); });
 }
 
 void Core::execute(const Work& work) {
-  if (work.ip) jump(*work.ip);
   BatchBranch branch;
-  Span span = span_of(work, work.mode.value_or(default_mode()), ip_, branch);
-
+  Span span = span_of(work, work.mode.value_or(device_.default_mode()),
+                      work.ip.value_or(device_.ip()), branch);
+  if (work.ip) device_.jump(*work.ip);
   while (span.cycles > 0) {
-    if (code_.wants(ip_)) note_code(span, work.signals);
-    const Cycle start = now();
-    retire(span, work.signals);
-    if (!in_handler_) environment_.workload_cycles += now() - start;
-    if (work.branch && branch.taken) {
-      ++jumps_;
-      code_.note_target(ip_);
-    }
-    deliver_news();
+    if (code_.wants(span.ip)) note_code(span, work.signals);
+    advance(span, work.signals);
+    if (work.branch && branch.taken) code_.note_target(span.ip);
     take_interrupts();
   }
 }
@@ -125,36 +60,167 @@ void Core::note_code(const Span& span, std::span<const SignalLevel> levels) {
 }
 
 void Core::execute(const Batch& batch) {
-  BatchSlice slice(batch, batch.mode.value_or(default_mode()));
-  if (batch.ip) jump(*batch.ip);
-  if (!batch.branches.empty() || !batch.addresses.empty()) ++jumps_;
-  while (slice.next(ip_)) {
-    Span& span = slice.span();
-    while (span.cycles > 0) {
-      if (next_visit_ <= now()) settle();
-      environment_.signals.present(span, slice.lanes());
-      const Cycle cycles = advance(span);
-      end_cycles(span, cycles);
-      const Span presented = span;
-      span.drop(cycles);
-      environment_.signals.withdraw(presented, slice.lanes(), cycles);
-      if (!in_handler_) environment_.workload_cycles += cycles;
-      deliver_news();
+  BatchSlice slice(batch, batch.mode.value_or(device_.default_mode()));
+  if (batch.ip) device_.jump(*batch.ip);
+  while (slice.next(device_.ip())) {
+    while (slice.span().cycles > 0) {
+      advance_within_limits(slice.span(),
+                            [&](Cycle limit) { return device_.advance(slice, limit); });
       take_interrupts();
     }
   }
 }
 
 void Core::halt(Cycle cycles, std::optional<Mode> mode) {
-  Span span{.cycles = cycles, .mode = mode.value_or(default_mode()), .halted = true, .ip = ip_};
+  Span span{.cycles = cycles,
+            .mode = checked(mode.value_or(device_.default_mode())),
+            .halted = true,
+            .ip = device_.ip()};
   const std::uint64_t interrupts_before = interrupts_;
   while (span.cycles > 0 && interrupts_ == interrupts_before) {
-    const Cycle start = now();
-    retire(span, {});
-    if (!in_handler_) environment_.workload_cycles += now() - start;
-    deliver_news();
+    advance(span, {});
     take_interrupts();
   }
+}
+
+void Core::repeat(std::uint64_t count, const std::function<void()>& body) {
+  // An attempt costs about as much as this many steps, so making them no more often than this keeps
+  // a loop that cannot be skipped within a small factor of its plain cost.
+  constexpr std::uint64_t steps_between_attempts = 24;
+  LoopSkipper skipper(*this);
+  std::uint64_t next_attempt = 0;
+  while (count > 0) {
+    --count;
+    const bool attempt = count > 0 && budget_.steps() >= next_attempt;
+    if (attempt) {
+      next_attempt = budget_.steps() + steps_between_attempts;
+      skipper.begin();
+    }
+    budget_.spend();
+    body();
+    if (attempt) count -= skipper.skip(count);
+  }
+}
+
+void Core::spend(const Overhead& overhead) {
+  device_.spend(overhead,
+                [this](Span& span, std::span<const SignalLevel> levels) { advance(span, levels); });
+}
+
+void Core::spend_access(Cycle cycles, const BusCycle& bus) {
+  budget_.spend();
+  spend({.cycles = cycles, .bus = bus});
+  device_.end_access(bus);
+}
+
+std::optional<std::uint64_t> Core::read(BusAddress address) {
+  const auto value = device_.read(address);
+  spend_access(timing_.register_read, BusCycle::read(address, value.value_or(0)));
+  return value;
+}
+
+std::optional<CpuidResult> Core::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
+  const auto result = device_.cpuid(leaf, subleaf);
+  spend_access(timing_.register_read,
+               BusCycle::read({BusAddress::Space::cpuid, leaf, subleaf}, result ? result->eax : 0));
+  return result;
+}
+
+bool Core::write(RegisterNumber number, std::uint64_t value) {
+  spend_access(timing_.register_write, BusCycle::write(number, value));
+  return device_.write(number, value);
+}
+
+void Core::branch_in_firmware(BranchKind kind, Address to) {
+  spend({.cycles = 1, .branch = Branch{.kind = kind, .to = to}});
+}
+
+void Core::enter_routine(const arch::Routine& routine) {
+  const Address text = device_.cpu().kernel_text;
+  const Address site = in_workload() ? text + system_call_site : device_.ip();
+  calls_.push({device_.ip(), site + Device::branch_length, device_.routine()});
+  device_.set_routine(device_.routines().number(routine.name));
+  if (!firmware_is_free()) {
+    device_.jump(site);
+    branch_in_firmware(BranchKind::call, text + routine.offset);
+  }
+  device_.announce(happening::RoutineEntered{device_.routines().name(device_.routine())});
+  take_interrupts();
+}
+
+void Core::leave_routine() {
+  const CallStack::Call call = calls_.top();
+  if (!firmware_is_free()) branch_in_firmware(BranchKind::ret, call.return_to);
+  device_.set_routine(call.caller);
+  take_interrupts();
+  calls_.pop();
+  if (call.return_to != call.caller_ip + Device::branch_length) device_.jump(call.caller_ip);
+}
+
+void Core::run_for_free(const std::function<void()>& body) {
+  const Timing timing = std::exchange(timing_, Timing{});
+  body();
+  timing_ = timing;
+}
+
+void Core::serve_interrupts() {
+  while (!device_.in_handler()) {
+    if (device_.pmi()) {
+      take_pmi();
+    } else if (timer_.is_due(now()) && in_workload()) {
+      take_timer();
+    } else {
+      return;
+    }
+  }
+}
+
+void Core::run_interrupt(const InterruptFrame& frame, Address vector, std::string_view name,
+                         const std::function<void()>& body) {
+  budget_.spend();
+  ++interrupts_;
+  const RoutineNames::Number interrupted = device_.routine();
+  device_.set_routine(device_.routines().number(name));
+  spend({.cycles = timing_.interrupt_entry,
+         .retires = false,
+         .branch = Branch{.kind = BranchKind::far, .to = vector}});
+  device_.jump(vector, Mode::kernel);
+  body();
+  spend({.cycles = timing_.interrupt_return,
+         .branch = Branch{.kind = BranchKind::far, .to = frame.ip, .to_mode = frame.mode}});
+  if (timing_.interrupt_return != 0) code_.note_target(frame.ip);
+  device_.jump(frame.ip, frame.mode);
+  device_.set_routine(interrupted);
+}
+
+void Core::take_pmi() {
+  budget_.count_pmi(device_.workload_cycles());
+  try {
+    const InterruptFrame frame = device_.take_pmi();
+    run_interrupt(frame, device_.cpu().interrupt_vector, "pmi", [&] {
+      if (handler_) handler_(frame);
+    });
+  } catch (...) {
+    device_.abandon_handler();
+    throw;
+  }
+  device_.return_from_pmi();
+}
+
+void Core::take_timer() {
+  in_timer_ = true;
+  try {
+    run_interrupt(device_.frame(), device_.cpu().kernel_text + timer_vector, "timer", [&] {
+      take_interrupts();
+      timer_.tick();
+    });
+    take_interrupts();
+  } catch (...) {
+    in_timer_ = false;
+    throw;
+  }
+  in_timer_ = false;
+  timer_.rearm(now());
 }
 
 }  // namespace pmusim::model

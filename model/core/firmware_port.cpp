@@ -5,7 +5,7 @@
 namespace pmusim::model {
 
 void FirmwarePort::fail(BusAddress address, std::optional<std::uint64_t> written) const {
-  throw RunError(text::cat("in the driver, ", core_.explain_fault(address, written)));
+  throw RunError(text::cat("in the driver, ", device_.cpu().explain_fault(address, written)));
 }
 
 std::uint64_t FirmwarePort::read(RegisterNumber number) {
@@ -20,25 +20,23 @@ void FirmwarePort::write(RegisterNumber number, std::uint64_t value) {
   core_.take_interrupts();
 }
 
-CpuidResult FirmwarePort::cpuid(std::uint32_t leaf) {
-  const auto result = core_.cpuid(leaf);
+CpuidResult FirmwarePort::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
+  const auto result = core_.cpuid(leaf, subleaf);
   if (!result) fail({BusAddress::Space::cpuid, leaf});
   core_.take_interrupts();
   return *result;
 }
 
 std::uint64_t FirmwarePort::peek(RegisterNumber number) const {
-  const auto value = hardware_.peek(number);
+  const auto value = device_.hardware().peek(number);
   if (!value) fail({.number = number});
   return *value;
 }
 
-void FirmwarePort::store(Address address, std::uint64_t value) {
-  environment_.memory.store(address, value);
-}
+void FirmwarePort::store(Address address, std::uint64_t value) { memory_.store(address, value); }
 
 std::optional<arch::BranchOrigin> FirmwarePort::lbr_origin(unsigned entry) const {
-  return hardware_.lbr_origin(entry);
+  return device_.hardware().lbr_origin(entry);
 }
 
 std::optional<unsigned> FirmwarePort::instruction_length(Address address) const {

@@ -5,14 +5,19 @@
 
 namespace pmusim::model {
 
-void Memory::redirect(std::function<std::uint64_t(Address)> load,
-                      std::function<void(Address, std::uint64_t)> store) {
-  outside_load_ = std::move(load);
-  outside_store_ = std::move(store);
+bool Memory::read(Address address, std::span<std::uint64_t> words) {
+  for (std::size_t index = 0; index < words.size(); ++index)
+    words[index] = load(address + 8 * index);
+  return true;
+}
+
+bool Memory::write(Address address, std::span<const std::uint64_t> words) {
+  for (std::size_t index = 0; index < words.size(); ++index)
+    store(address + 8 * index, words[index]);
+  return true;
 }
 
 std::uint64_t Memory::load(Address address) const {
-  if (outside_load_) return outside_load_(address);
   const Address aligned = address & ~Address{7};
   const auto shift = static_cast<unsigned>(address - aligned) * 8;
   if (shift == 0) return word(aligned);
@@ -20,7 +25,6 @@ std::uint64_t Memory::load(Address address) const {
 }
 
 void Memory::store(Address address, std::uint64_t value) {
-  if (outside_store_) return outside_store_(address, value);
   const Address aligned = address & ~Address{7};
   const auto shift = static_cast<unsigned>(address - aligned) * 8;
   set_word(aligned, arch::Field{shift, 64 - shift}.replaced(word(aligned), value));

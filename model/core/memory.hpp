@@ -2,14 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <unordered_map>
 
-#include "pmusim/types.hpp"
+#include "model/device/host.hpp"
 
 namespace pmusim::model {
 
-class Memory {
+class Memory final : public Host {
  public:
   /// 128 MiB of words that have been written.
   static constexpr std::size_t most_words = std::size_t{1} << 24;
@@ -19,17 +18,14 @@ class Memory {
   /// Throws RunError past `most_words`.
   void store(Address address, std::uint64_t value);
 
-  /// From now on the words are somebody else's.
-  void redirect(std::function<std::uint64_t(Address)> load,
-                std::function<void(Address, std::uint64_t)> store);
+  bool read(Address address, std::span<std::uint64_t> words) override;
+  bool write(Address address, std::span<const std::uint64_t> words) override;
 
  private:
   std::uint64_t word(Address aligned) const;
   void set_word(Address aligned, std::uint64_t value);
 
   std::unordered_map<Address, std::uint64_t> words_;
-  std::function<std::uint64_t(Address)> outside_load_;
-  std::function<void(Address, std::uint64_t)> outside_store_;
 };
 
 }  // namespace pmusim::model

@@ -49,13 +49,15 @@ class RunBudget {
   /// Fails at once if so many more steps would.
   void reserve(std::uint64_t steps) const;
 
+  /// Fails if too many PMIs in a row have been taken at the same count of workload cycles.
+  void count_pmi(Cycle workload_cycles);
+
   /// `action` is called every few thousand steps, in the middle of the core's work.
   void set_heartbeat(std::function<void()> action) { heartbeat_ = std::move(action); }
   /// Leaves time that was spent waiting out of the time limit.
   void excuse(std::chrono::steady_clock::duration wait) { start_ += wait; }
 
   [[noreturn]] void fail_cycles() const;
-  [[noreturn]] void fail_storm() const;
 
  private:
   void check();
@@ -64,6 +66,8 @@ class RunBudget {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::uint64_t steps_ = 0;
   std::uint64_t next_check_ = 0;
+  std::uint64_t storm_pmis_ = 0;
+  Cycle workload_cycles_at_pmi_ = 0;
   std::function<void()> heartbeat_;
 };
 

@@ -1,4 +1,4 @@
-// One whole simulated machine: a core, its PMU, and the monitors.
+// One whole simulated machine: our core, its memory and its PMU.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,8 @@
 
 #include "model/core/core.hpp"
 #include "model/core/firmware_port.hpp"
-#include "model/core/monitors.hpp"
+#include "model/core/memory.hpp"
+#include "model/cpus/registry.hpp"
 
 namespace pmusim::model {
 
@@ -16,33 +17,28 @@ struct SystemOptions {
   RunLimits limits{};
   /// For a workload whose signals were numbered before the machine was made.
   std::optional<SignalTable> signals{};
-  Interposer interposer{};
 };
 
 class System {
  public:
-  explicit System(std::shared_ptr<const CpuModel> cpu, const SystemOptions& options = {});
+  explicit System(std::shared_ptr<const PmuDescription> cpu, const SystemOptions& options = {});
 
-  const CpuModel& cpu() const { return *cpu_; }
+  Device& device() { return device_; }
+  const Device& device() const { return device_; }
   Core& core() { return core_; }
   const Core& core() const { return core_; }
-  const Hardware& hardware() const { return board_.hardware(); }
-  SignalBus& signals() { return environment_.signals; }
-  const SignalBus& signals() const { return environment_.signals; }
-  Memory& memory() { return environment_.memory; }
+  Memory& memory() { return memory_; }
   arch::Cpu& firmware_port() { return port_; }
-  std::vector<Warning> warnings() const { return monitors_.warnings(); }
 
-  /// `observer` must live for as long as the machine runs.
-  void watch(Observer& observer);
-  Probes probes() const;
+  const PmuDescription& cpu() const { return device_.cpu(); }
+  const Hardware& hardware() const { return device_.hardware(); }
+  SignalBus& signals() { return device_.signals(); }
+  const SignalBus& signals() const { return device_.signals(); }
 
  private:
-  std::shared_ptr<const CpuModel> cpu_;
-  Environment environment_;
-  Board board_;
+  Memory memory_;
+  Device device_;
   Core core_;
-  Monitors monitors_;
   FirmwarePort port_;
 };
 

@@ -5,9 +5,9 @@
 #include <systemc>
 
 #include "model/arch/power4.hpp"
-#include "model/core/counter.hpp"
-#include "model/core/environment.hpp"
-#include "model/core/probe.hpp"
+#include "model/device/counter.hpp"
+#include "model/device/environment.hpp"
+#include "model/observe/probe.hpp"
 
 namespace pmusim::model::power4 {
 

@@ -5,7 +5,7 @@
 #include <systemc>
 #include <vector>
 
-#include "model/core/environment.hpp"
+#include "model/device/environment.hpp"
 #include "model/power4/selection.hpp"
 
 namespace pmusim::model::power4 {

@@ -116,36 +116,36 @@ std::vector<RegisterInfo> register_map() {
 
 }  // namespace
 
-CpuModel describe(const CpuChoice& choice) {
+PmuDescription describe(const CpuChoice& choice) {
   if (choice.model) {
     throw std::invalid_argument(
         "power4 has no CPUID, so it cannot present a \"model\"; leave that out");
   }
-  CpuModel cpu{.name = cpu_name,
-               .summary = "IBM POWER4",
-               .identity = {arch::Architecture::power4},
-               .default_timing = {.pmi_latency = 20,
-                                  .register_read = 4,
-                                  .register_write = 8,
-                                  .interrupt_entry = 30,
-                                  .interrupt_return = 30},
-               .interrupt_vector = 0xf00,
-               .kernel_text = kernel_base,
-               .registers = register_map(),
-               .neutral_signals = {{Signal::cycles, 0x0007},
-                                   {Signal::instructions, 0x1001},
-                                   {Signal::branches, 0x0330},
-                                   {Signal::branch_misses, 0x0331},
-                                   {Signal::l1d_loads, 0x8c10},
-                                   {Signal::l1d_load_misses, 0x3c10},
-                                   {Signal::l1d_stores, 0x7c10},
-                                   {Signal::l1d_store_misses, 0x0c13},
-                                   {Signal::dtlb_load_misses, 0x0904},
-                                   {Signal::itlb_load_misses, 0x0900}},
-               .wire_of = wire_of,
-               .wire_name = ibm_name};
+  PmuDescription cpu{.name = cpu_name,
+                     .summary = "IBM POWER4",
+                     .identity = {arch::Architecture::power4},
+                     .default_timing = {.pmi_latency = 20,
+                                        .register_read = 4,
+                                        .register_write = 8,
+                                        .interrupt_entry = 30,
+                                        .interrupt_return = 30},
+                     .interrupt_vector = 0xf00,
+                     .kernel_text = kernel_base,
+                     .registers = register_map(),
+                     .neutral_signals = {{Signal::cycles, 0x0007},
+                                         {Signal::instructions, 0x1001},
+                                         {Signal::branches, 0x0330},
+                                         {Signal::branch_misses, 0x0331},
+                                         {Signal::l1d_loads, 0x8c10},
+                                         {Signal::l1d_load_misses, 0x3c10},
+                                         {Signal::l1d_stores, 0x7c10},
+                                         {Signal::l1d_store_misses, 0x0c13},
+                                         {Signal::dtlb_load_misses, 0x0904},
+                                         {Signal::itlb_load_misses, 0x0900}},
+                     .wire_of = wire_of,
+                     .wire_name = ibm_name};
   for (unsigned pmc = 1; pmc <= pmc_count; ++pmc) cpu.counters.push_back(cat("pmc", pmc));
-  cpu.build = [](const char* name, const CpuModel& model, Environment& environment) {
+  cpu.build = [](const char* name, const PmuDescription& model, Environment& environment) {
     return std::make_unique<Power4Pmu>(name, model, environment);
   };
   return cpu;

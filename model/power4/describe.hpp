@@ -3,13 +3,13 @@
 
 #include <string_view>
 
-#include "model/core/cpu_model.hpp"
+#include "model/cpus/registry.hpp"
 
 namespace pmusim::model::power4 {
 
 inline constexpr std::string_view cpu_name = "power4";
 
 /// Throws std::invalid_argument if `choice` asks for a CPUID model.
-CpuModel describe(const CpuChoice& choice);
+PmuDescription describe(const CpuChoice& choice);
 
 }  // namespace pmusim::model::power4

@@ -7,9 +7,9 @@
 #include <systemc>
 #include <vector>
 
-#include "model/core/probe.hpp"
-#include "model/core/signal_bus.hpp"
+#include "model/observe/probe.hpp"
 #include "model/power4/wires.hpp"
+#include "model/stimulus/signal_bus.hpp"
 
 namespace pmusim::model::power4 {
 

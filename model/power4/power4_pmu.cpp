@@ -8,7 +8,7 @@ using arch::power4::pmc_count;
 using arch::power4::Select;
 namespace spr = arch::power4::spr;
 
-Power4Pmu::Power4Pmu(const sc_core::sc_module_name& name, const CpuModel& cpu,
+Power4Pmu::Power4Pmu(const sc_core::sc_module_name& name, const PmuDescription& cpu,
                      Environment& environment)
     : PmuModule(name, "sprs", cpu, environment),
       control_("control", environment),
@@ -57,20 +57,22 @@ void Power4Pmu::test_condition() {
   counters_.set_gates(control_.gate(Mode::user), control_.gate(Mode::kernel));
 }
 
-Cycle Power4Pmu::advance(const Span& span, Cycle limit) {
-  const auto [cycles, turned_negative] = counters_.count(span, limit);
-  bus_.observe(span, cycles - 1);
-  if (sampler_.is_enabled() && control_.gate(span.mode) == nullptr) sampler_.follow(span, cycles);
-  environment().now += cycles;
-  if (turned_negative == 0) return cycles;
+Counted Power4Pmu::count(const Span& span, Cycle limit) {
+  const Counted counted = counters_.count(span, limit);
+  bus_.observe(span, counted.cycles - 1);
+  if (sampler_.is_enabled() && control_.gate(span.mode) == nullptr) {
+    sampler_.follow(span, counted.cycles);
+  }
+  return counted;
+}
 
+void Power4Pmu::react(const Span& span, const Counted& counted) {
   for (unsigned pmc = 0; pmc < pmc_count; ++pmc) {
-    if (!arch::Flag{pmc}.in(turned_negative)) continue;
+    if (!arch::Flag{pmc}.in(counted.overflows)) continue;
     environment().journal.add(happening::Overflow{pmc, control_.interrupts(pmc)});
   }
   // A write in the same cycle lands first, and may take the condition away.
   if (!span.ends_in_write) test_condition();
-  return cycles;
 }
 
 void Power4Pmu::on_interrupt(const InterruptFrame& frame) {

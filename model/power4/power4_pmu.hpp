@@ -1,7 +1,7 @@
 // The performance monitor of the first POWER4. docs/power4.md draws it.
 #pragma once
 
-#include "model/core/pmu_module.hpp"
+#include "model/device/pmu_module.hpp"
 #include "model/power4/control.hpp"
 #include "model/power4/counter_bank.hpp"
 #include "model/power4/event_bus.hpp"
@@ -12,9 +12,12 @@ namespace pmusim::model::power4 {
 class Power4Pmu final : public PmuModule {
  public:
   /// `cpu` must outlive it.
-  Power4Pmu(const sc_core::sc_module_name& name, const CpuModel& cpu, Environment& environment);
+  Power4Pmu(const sc_core::sc_module_name& name, const PmuDescription& cpu,
+            Environment& environment);
 
-  Cycle advance(const Span& span, Cycle limit) override;
+  Counted count(const Span& span, Cycle limit) override;
+  void react(const Span& span, const Counted& counted) override;
+  bool pmi_is_maskable() const override { return true; }
   void on_interrupt(const InterruptFrame& frame) override;
   void reset() override;
   void expose(LoopState& state) override;

@@ -37,7 +37,7 @@ Cycle Sampler::through_last_mark(const Span& span, Cycle cycles) {
 void Sampler::follow(const Span& span, Cycle cycles) {
   const Cycle through = through_last_mark(span, cycles);
   if (through == 0) return;
-  siar = span.ip_after(through - 1);
+  siar = span.ip_before(through - 1);
   if (span.work != nullptr) sdar = span.work->data_address.value_or(sdar);
   ++latches_;
 }

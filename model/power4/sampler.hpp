@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "model/arch/power4.hpp"
-#include "model/core/loop_state.hpp"
-#include "model/core/probe.hpp"
-#include "model/core/signal_table.hpp"
-#include "model/core/span.hpp"
+#include "model/observe/probe.hpp"
+#include "model/stimulus/loop_state.hpp"
+#include "model/stimulus/signal_table.hpp"
+#include "model/stimulus/span.hpp"
 
 namespace pmusim::model::power4 {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/core/counter.hpp"
+#include "model/device/counter.hpp"
 #include "model/power4/event_bus.hpp"
 
 namespace pmusim::model::power4 {

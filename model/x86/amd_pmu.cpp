@@ -6,7 +6,7 @@ using arch::Flag;
 using arch::x86::EventSelect;
 namespace msr = arch::x86::msr;
 
-AmdPmu::AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const CpuModel& cpu,
+AmdPmu::AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuDescription& cpu,
                Environment& environment)
     : PmuModule(name, "msrs", cpu, environment),
       general_("general", chip, environment),
@@ -20,7 +20,8 @@ AmdPmu::AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const CpuM
     if (n < legacy_counters) attach(n, msr::amd_select0 + n, msr::amd_counter0 + n);
     registers().attach_rdpmc(n, chip.amd_paired_bank ? pair + 1 : msr::amd_counter0 + n);
   }
-  registers().attach_cpuid([&chip](std::uint32_t leaf) { return cpuid(chip, leaf); });
+  registers().attach_cpuid(
+      [&chip](std::uint32_t leaf, std::uint32_t /*subleaf*/) { return cpuid(chip, leaf); });
 }
 
 void AmdPmu::attach(unsigned n, RegisterNumber select, RegisterNumber counter) {
@@ -43,20 +44,19 @@ void AmdPmu::write_counter(unsigned n, std::uint64_t value) {
   overflowed_ &= ~arch::bit(n);
 }
 
-Cycle AmdPmu::advance(const Span& span, Cycle limit) {
-  const auto [cycles, overflows] = count_until_overflow(counters_, span, limit);
-  environment().now += cycles;
-  if (overflows == 0) return cycles;
+Counted AmdPmu::count(const Span& span, Cycle limit) {
+  return count_until_overflow(counters_, span, limit);
+}
 
-  overflowed_ |= overflows;
+void AmdPmu::react(const Span& /*span*/, const Counted& counted) {
+  overflowed_ |= counted.overflows;
   bool asks = false;
   for (unsigned n = 0; n < general_.size(); ++n) {
-    if (!Flag{n}.in(overflows)) continue;
+    if (!Flag{n}.in(counted.overflows)) continue;
     environment().journal.add(happening::Overflow{n, general_.interrupts(n)});
     asks = asks || general_.interrupts(n);
   }
   if (asks) lvtpc_.request_pmi();
-  return cycles;
 }
 
 void AmdPmu::reset() {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "model/core/pmu_module.hpp"
+#include "model/device/pmu_module.hpp"
 #include "model/x86/general_counters.hpp"
 #include "model/x86/lvtpc.hpp"
 
@@ -13,10 +13,12 @@ namespace pmusim::model::x86 {
 class AmdPmu final : public PmuModule {
  public:
   /// `chip` and `cpu` must outlive it.
-  AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const CpuModel& cpu,
+  AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuDescription& cpu,
          Environment& environment);
 
-  Cycle advance(const Span& span, Cycle limit) override;
+  Counted count(const Span& span, Cycle limit) override;
+  void react(const Span& span, const Counted& counted) override;
+  bool pmi_is_maskable() const override { return lvtpc_.is_maskable(); }
   void reset() override;
   void expose(LoopState& state) override;
   std::span<Counter* const> counters() const override { return counters_; }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/core/cpu_model.hpp"
+#include "model/cpus/registry.hpp"
 
 namespace pmusim::model::x86 {
 
@@ -66,7 +66,7 @@ struct Chip {
 
 std::span<const Chip> chips();
 
-CpuModel describe(const Chip& usual, const CpuChoice& choice);
+PmuDescription describe(const Chip& usual, const CpuChoice& choice);
 
 /// The registers of a chip, with `general` as it is configured, in order of their numbers.
 std::vector<RegisterInfo> register_map(const Chip& chip);

@@ -7,25 +7,25 @@
 
 namespace pmusim::model::x86 {
 
-CpuModel describe(const Chip& usual, const CpuChoice& choice) {
+PmuDescription describe(const Chip& usual, const CpuChoice& choice) {
   Chip chip = usual;
   if (!choice.smt) chip.general = chip.general_without_smt;
   chip.model = choice.model.value_or(chip.model);
 
-  CpuModel cpu{.name = chip.name,
-               .summary = chip.summary,
-               .identity = {arch::Architecture::x86, usual.family, usual.model},
-               .default_timing = {.pmi_latency = 30,
-                                  .register_read = 20,
-                                  .register_write = 40,
-                                  .interrupt_entry = 100,
-                                  .interrupt_return = 100},
-               .interrupt_vector = 0xffffffff81000000,
-               .kernel_text = 0xffffffff81000000,
-               .registers = register_map(chip),
-               .neutral_signals = chip.signals,
-               .offcore = offcore_layout(chip),
-               .load_latency_code = chip.load_latency_code};
+  PmuDescription cpu{.name = chip.name,
+                     .summary = chip.summary,
+                     .identity = {arch::Architecture::x86, usual.family, usual.model},
+                     .default_timing = {.pmi_latency = 30,
+                                        .register_read = 20,
+                                        .register_write = 40,
+                                        .interrupt_entry = 100,
+                                        .interrupt_return = 100},
+                     .interrupt_vector = 0xffffffff81000000,
+                     .kernel_text = 0xffffffff81000000,
+                     .registers = register_map(chip),
+                     .neutral_signals = chip.signals,
+                     .offcore = offcore_layout(chip),
+                     .load_latency_code = chip.load_latency_code};
   for (unsigned n = 0; n < chip.general; ++n) cpu.counters.push_back(text::cat("pmc", n));
   for (unsigned n = 0; n < chip.fixed; ++n) cpu.counters.push_back(text::cat("fixed", n));
 
@@ -39,7 +39,7 @@ CpuModel describe(const Chip& usual, const CpuChoice& choice) {
       return code & arch::x86::EventSelect::code;
     };
   }
-  cpu.build = [chip = std::move(chip)](const char* name, const CpuModel& model,
+  cpu.build = [chip = std::move(chip)](const char* name, const PmuDescription& model,
                                        Environment& environment) -> std::unique_ptr<PmuModule> {
     if (chip.vendor == Vendor::amd) return std::make_unique<AmdPmu>(name, chip, model, environment);
     return std::make_unique<IntelPmu>(name, chip, model, environment);

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "model/arch/x86.hpp"
-#include "model/core/counter.hpp"
-#include "model/core/probe.hpp"
-#include "model/core/register_bank.hpp"
+#include "model/device/counter.hpp"
+#include "model/device/register_bank.hpp"
+#include "model/observe/probe.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model::x86 {

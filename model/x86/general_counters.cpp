@@ -1,7 +1,7 @@
 #include "model/x86/general_counters.hpp"
 
 #include "model/arch/text.hpp"
-#include "model/core/warning_kinds.hpp"
+#include "model/observe/warning_kinds.hpp"
 
 namespace pmusim::model::x86 {
 
@@ -34,7 +34,7 @@ void GeneralCounters::warn_of_wrong_counter(unsigned n) {
   }
   environment_.journal.add(happening::Hazard{
       warning_kind::wrong_counter,
-      text::cat("In cycle ", environment_.now, ", ", counters_[n].name(),
+      text::cat("In cycle ", environment_.now(), ", ", counters_[n].name(),
                 " was enabled for event r", text::hex_digits(code(n), 4),
                 ", which it cannot count, so it counts nothing. ",
                 able.empty() ? "No general counter of this CPU can; choose another event."

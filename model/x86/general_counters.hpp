@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "model/arch/x86.hpp"
-#include "model/core/counter.hpp"
-#include "model/core/environment.hpp"
-#include "model/core/probe.hpp"
+#include "model/device/counter.hpp"
+#include "model/device/environment.hpp"
+#include "model/observe/probe.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model::x86 {

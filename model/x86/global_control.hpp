@@ -4,14 +4,14 @@
 #include <systemc>
 
 #include "model/arch/x86.hpp"
-#include "model/core/counter.hpp"
-#include "model/core/probe.hpp"
-#include "model/core/register_bank.hpp"
+#include "model/device/counter.hpp"
+#include "model/device/register_bank.hpp"
+#include "model/observe/probe.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model::x86 {
 
-/// Counters are given by their place in `CpuModel::counters`: general ones, then fixed ones.
+/// Counters are given by their place in `PmuDescription::counters`: general ones, then fixed ones.
 class GlobalControl : public sc_core::sc_module {
  public:
   GlobalControl(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs,

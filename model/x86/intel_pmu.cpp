@@ -1,7 +1,7 @@
 #include "model/x86/intel_pmu.hpp"
 
 #include "model/arch/text.hpp"
-#include "model/core/narration.hpp"
+#include "model/observe/narration.hpp"
 
 namespace pmusim::model::x86 {
 
@@ -9,7 +9,7 @@ using arch::Flag;
 using arch::x86::DebugControl;
 namespace msr = arch::x86::msr;
 
-IntelPmu::IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const CpuModel& cpu,
+IntelPmu::IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuDescription& cpu,
                    Environment& environment)
     : PmuModule(name, "msrs", cpu, environment),
       chip_(chip),
@@ -28,7 +28,8 @@ IntelPmu::IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const 
   registers().attach(msr::misc_enable, [] { return counters_exist; });
   registers().attach(msr::capabilities, [this] { return chip_.capabilities; });
   registers().attach(msr::in_use, [this] { return in_use(); });
-  registers().attach_cpuid([this](std::uint32_t leaf) { return cpuid(chip_, leaf); });
+  registers().attach_cpuid(
+      [this](std::uint32_t leaf, std::uint32_t /*subleaf*/) { return cpuid(chip_, leaf); });
   registers().after_writes([this] { update_gates(); });
   update_gates();
 }
@@ -51,19 +52,19 @@ void IntelPmu::attach_general_counter(unsigned n) {
       [this, n](std::uint64_t value) { general_.write_select(n, value); });
 }
 
-Cycle IntelPmu::advance(const Span& span, Cycle limit) {
+Counted IntelPmu::count(const Span& span, Cycle limit) {
   if (span.work != nullptr) filters_.drive(*span.work);
   if (pebs_.is_armed()) limit = pebs_.reach(span, limit);
-  const auto [cycles, overflows] = count_until_overflow(counters_, span, limit);
-  if (!span.branches.empty()) lbr_.record(span, cycles);
-  environment().now += cycles;
+  Counted counted = count_until_overflow(counters_, span, limit);
+  if (!span.branches.empty()) lbr_.record(span, counted.cycles);
   if (span.work != nullptr) filters_.release();
+  counted.eventful = counted.eventful || pebs_.is_armed();
+  return counted;
+}
 
-  if (overflows != 0 || pebs_.is_armed()) {
-    const bool counter_asks = note_overflows(overflows);
-    if (pebs_.finish_cycle(span, cycles, overflows) || counter_asks) request_pmi();
-  }
-  return cycles;
+void IntelPmu::react(const Span& span, const Counted& counted) {
+  const bool counter_asks = note_overflows(counted.overflows);
+  if (pebs_.finish_cycle(span, counted.cycles, counted.overflows) || counter_asks) request_pmi();
 }
 
 bool IntelPmu::interrupts(unsigned counter) const {

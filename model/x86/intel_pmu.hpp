@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "model/core/pmu_module.hpp"
+#include "model/device/pmu_module.hpp"
 #include "model/x86/fixed_counters.hpp"
 #include "model/x86/lbr.hpp"
 #include "model/x86/lvtpc.hpp"
@@ -15,10 +15,12 @@ namespace pmusim::model::x86 {
 class IntelPmu final : public PmuModule {
  public:
   /// `chip` and `cpu` must outlive it.
-  IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const CpuModel& cpu,
+  IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuDescription& cpu,
            Environment& environment);
 
-  Cycle advance(const Span& span, Cycle limit) override;
+  Counted count(const Span& span, Cycle limit) override;
+  void react(const Span& span, const Counted& counted) override;
+  bool pmi_is_maskable() const override { return lvtpc_.is_maskable(); }
   std::uint64_t headroom(Mode mode) const override {
     return pebs_.is_armed() ? 0 : Hardware::headroom(mode);
   }
@@ -41,7 +43,7 @@ class IntelPmu final : public PmuModule {
   void update_gates();
 
   const Chip& chip_;
-  const CpuModel& cpu_;
+  const PmuDescription& cpu_;
   GeneralCounters general_;
   FixedCounters fixed_;
   GlobalControl global_;

@@ -6,7 +6,7 @@
 
 #include "model/arch/names.hpp"
 #include "model/arch/text.hpp"
-#include "model/core/warning_kinds.hpp"
+#include "model/observe/warning_kinds.hpp"
 
 namespace pmusim::model::x86 {
 
@@ -72,7 +72,7 @@ void Lbr::on_entry_read() {
   if (std::exchange(live_read_reported_, live) || !live) return;
   environment_.journal.add(happening::Hazard{
       warning_kind::live_lbr_read,
-      text::cat("In cycle ", environment_.now,
+      text::cat("In cycle ", environment_.now(),
                 ", an LBR entry was read while the LBR was still recording kernel branches, so the "
                 "reader's own can overwrite it. Set FREEZE_LBRS_ON_PMI, or clear IA32_DEBUGCTL bit "
                 "0 before reading.")});
@@ -85,7 +85,7 @@ void Lbr::record(const Span& span, Cycle cycles) {
   const std::uint64_t from_flag =
       LbrFormat::mispredicted.when(LbrFormat::has_flags_in_from(format_));
   const std::uint64_t info_bits = format_ == LbrFormat::info ? ~std::uint64_t{0} : 0;
-  const Cycle origin = environment_.now + 1 - span.position;
+  const Cycle origin = environment_.now() + 1 - span.position;
 
   const auto passes = [select](const BatchBranch& branch) {
     const bool wanted = !LbrSelect::dropping(branch.kind).in(select);
@@ -157,7 +157,7 @@ void Lbr::reset() {
   debug_control_ = select_ = tos_ = 0;
   std::fill(entries_.begin(), entries_.end(), Entry{});
   ++version_;
-  last_record_ = environment_.now;
+  last_record_ = environment_.now();
   stopped_by_pmi_ = live_read_reported_ = false;
 }
 

@@ -6,7 +6,7 @@
 #include <systemc>
 #include <vector>
 
-#include "model/core/hardware.hpp"
+#include "model/device/hardware.hpp"
 #include "model/x86/global_control.hpp"
 
 namespace pmusim::model::x86 {

@@ -1,11 +1,11 @@
-// The local APIC's entry for the performance interrupt. Every delivery mode is delivered alike.
+// The local APIC's entry for the performance interrupt.
 #pragma once
 
 #include <systemc>
 
 #include "model/arch/x86.hpp"
-#include "model/core/probe.hpp"
-#include "model/core/register_bank.hpp"
+#include "model/device/register_bank.hpp"
+#include "model/observe/probe.hpp"
 
 namespace pmusim::model::x86 {
 
@@ -18,9 +18,12 @@ class Lvtpc : public sc_core::sc_module {
     msrs.attach_storage(arch::x86::msr::lvtpc, entry_);
   }
 
+  bool is_maskable() const { return delivery_mode.of(entry_) != nmi; }
+
   void request_pmi() {
+    if (environment_.has_outside_apic()) return environment_.raise_pmi();
     if (masked.in(entry_)) {
-      environment_.journal.add(happening::PmiLost{});
+      environment_.journal.add(happening::PmiLost{environment_.now()});
       return;
     }
     entry_ |= masked.when(masks_itself_);
@@ -36,6 +39,8 @@ class Lvtpc : public sc_core::sc_module {
 
  private:
   static constexpr arch::Flag masked = arch::x86::Lvtpc::masked;
+  static constexpr arch::Field delivery_mode{8, 3};
+  static constexpr std::uint64_t nmi = 4;
 
   bool masks_itself_;
   Environment& environment_;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
-#include "model/core/warning_kinds.hpp"
+#include "model/observe/warning_kinds.hpp"
 
 namespace pmusim::model::x86 {
 namespace {
@@ -17,7 +17,7 @@ std::uint8_t as_level(std::size_t count) {
 
 namespace msr = arch::x86::msr;
 
-MemoryFilters::MemoryFilters(const sc_core::sc_module_name& name, const CpuModel& cpu,
+MemoryFilters::MemoryFilters(const sc_core::sc_module_name& name, const PmuDescription& cpu,
                              RegisterBank& msrs, Environment& environment)
     : sc_module(name), cpu_(cpu), environment_(environment), uses_(cpu.counters.size()) {
   if (cpu.offcore) {
@@ -64,7 +64,7 @@ void MemoryFilters::review(const GeneralCounters& general) {
         continue;
       environment_.journal.add(happening::Hazard{
           warning_kind::offcore_changed,
-          text::cat("By cycle ", environment_.now, ", MSR_OFFCORE_RSP_", index, " had gone from ",
+          text::cat("By cycle ", environment_.now(), ", MSR_OFFCORE_RSP_", index, " had gone from ",
                     text::hex(before.filter), " to ", text::hex(uses_[n].filter), " under ",
                     counter.name(),
                     ", whose count now mixes the two filters. Clear EN first, or give "

@@ -6,14 +6,14 @@
 #include <systemc>
 #include <vector>
 
-#include "model/core/register_bank.hpp"
+#include "model/device/register_bank.hpp"
 #include "model/x86/general_counters.hpp"
 
 namespace pmusim::model::x86 {
 
 class MemoryFilters : public sc_core::sc_module {
  public:
-  MemoryFilters(const sc_core::sc_module_name& name, const CpuModel& cpu, RegisterBank& msrs,
+  MemoryFilters(const sc_core::sc_module_name& name, const PmuDescription& cpu, RegisterBank& msrs,
                 Environment& environment);
 
   /// Drives the derived signals for cycles of `work`, until `release`.
@@ -40,7 +40,7 @@ class MemoryFilters : public sc_core::sc_module {
     std::uint64_t filter = 0;
   };
 
-  const CpuModel& cpu_;
+  const PmuDescription& cpu_;
   Environment& environment_;
   std::vector<Offcore> offcore_;
   Signal slow_loads_ = Signal::none;

@@ -1,6 +1,9 @@
 #include "model/x86/pebs.hpp"
 
+#include <bit>
+
 #include "model/arch/text.hpp"
+#include "model/observe/warning_kinds.hpp"
 
 namespace pmusim::model::x86 {
 
@@ -30,14 +33,19 @@ Gate Pebs::gate(unsigned n) const {
              : "load latency needs both of the counter's bits in IA32_PEBS_ENABLE";
 }
 
-bool Pebs::record_fits() const {
-  const Address index = debug_store(DebugStore::index);
-  const Address end = debug_store(DebugStore::end);
-  return index <= end && end - index >= PebsRecord::size(format_);
+std::optional<Pebs::Buffer> Pebs::read_buffer() const {
+  std::array<std::uint64_t, 4> words{};
+  if (!environment_.host.read(area_ + DebugStore::base, words)) return std::nullopt;
+  return Buffer{words[0], words[1], words[2], words[3]};
+}
+
+bool Pebs::is_full(const std::optional<Buffer>& buffer) const {
+  return buffer &&
+         (buffer->index > buffer->end || buffer->end - buffer->index < PebsRecord::size(format_));
 }
 
 Cycle Pebs::reach(const Span& span, Cycle limit) const {
-  if (!record_fits()) return limit;
+  if (is_full(read_buffer())) return limit;
   if ((triggered_ & enabled()) != 0) {
     limit = CountRule{.signal = Signal::instructions}.cycles_to_exceed(0, span, limit, false);
   }
@@ -52,13 +60,16 @@ Cycle Pebs::reach(const Span& span, Cycle limit) const {
 bool Pebs::finish_cycle(const Span& span, Cycle cycles, CounterMask overflows) {
   const std::uint64_t waiting = armed_ & enabled() & ~triggered_;
   armed_ |= overflows & enabled();
-  if (!is_armed() || !record_fits()) return false;
+  if (!is_armed()) return false;
+  const std::optional<Buffer> buffer = read_buffer();
+  if (is_full(buffer)) return false;
   for (unsigned n = 0; n < general_.size(); ++n) {
     if (Flag{n}.in(waiting) && general_.counter(n).last_increment() != 0) trigger(n, span);
   }
   const std::uint64_t due = triggered_ & enabled();
-  return due != 0 && span.value(Signal::instructions, cycles - 1) != 0 &&
-         write_record(due, span, cycles);
+  if (due == 0 || span.value(Signal::instructions, cycles - 1) == 0) return false;
+  return buffer ? write_record(*buffer, due, span, cycles)
+                : drop_record(due, area_ + DebugStore::base);
 }
 
 void Pebs::trigger(unsigned n, const Span& span) {
@@ -72,38 +83,62 @@ void Pebs::trigger(unsigned n, const Span& span) {
   if (load_.address == 0) load_.address = span.work->data_address.value_or(0);
 }
 
-bool Pebs::write_record(std::uint64_t counters, const Span& span, Cycle cycles) {
-  const Address record = debug_store(DebugStore::index);
-  const Address size = PebsRecord::size(format_);
-  const auto put = [&](Address offset, std::uint64_t value) {
-    if (offset < size) environment_.memory.store(record + offset, value);
-  };
+bool Pebs::write_record(const Buffer& buffer, std::uint64_t counters, const Span& span,
+                        Cycle cycles) {
+  const HostPort& host = environment_.host;
+  const CpuRegisters registers = host.registers();
   const Address eventing_ip = span.last_retired_in(cycles - 1);
-  for (Address offset = 0; offset < size; offset += 8) put(offset, 0);
-  put(PebsRecord::ip, span.ip_after(cycles));
-  put(PebsRecord::status, counters | (format_ < 3 ? global_.status() & ~enabled() : 0));
-  put(PebsRecord::data_address, load_.address);
-  put(PebsRecord::data_source, load_.source);
-  put(PebsRecord::latency, load_.latency);
-  put(PebsRecord::eventing_ip, eventing_ip);
-  put(PebsRecord::time_stamp, environment_.now);
-  environment_.memory.store(area_ + DebugStore::index, record + size);
+  std::array<std::uint64_t, PebsRecord::time_stamp / 8 + 1> record{registers.flags,
+                                                                   span.ip_after(cycles)};
+  constexpr std::array<unsigned, 16> order{0, 3, 1, 2, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (unsigned n = 0; n < order.size(); ++n) record[2 + n] = registers.general[order[n]];
+  record[PebsRecord::status / 8] = counters | (format_ < 3 ? global_.status() & ~enabled() : 0);
+  record[PebsRecord::data_address / 8] = load_.address;
+  record[PebsRecord::data_source / 8] = load_.source;
+  record[PebsRecord::latency / 8] = load_.latency;
+  record[PebsRecord::eventing_ip / 8] = eventing_ip;
+  record[PebsRecord::time_stamp / 8] = registers.time_stamp.value_or(environment_.now());
 
-  const bool interrupts = record + size >= debug_store(DebugStore::threshold);
-  environment_.journal.add(
-      happening::PebsRecord{static_cast<std::uint32_t>(counters), eventing_ip, record, interrupts});
-  for (unsigned n = 0; n < general_.size(); ++n) {
-    if (Flag{n}.in(counters)) reload(n);
+  std::array<std::uint64_t, PebsEnable::counters.width> resets{};
+  const Address resets_at = area_ + DebugStore::reset_value(0);
+  const auto reloaded = static_cast<std::size_t>(std::bit_width(counters));
+  if (!host.read(resets_at, std::span(resets).first(reloaded))) {
+    return drop_record(counters, resets_at);
+  }
+  const Address size = PebsRecord::size(format_);
+  const Address next = buffer.index + size;
+  if (!host.write(buffer.index, std::span(record).first(size / 8))) {
+    return drop_record(counters, buffer.index);
+  }
+  if (!host.write(area_ + DebugStore::index, {&next, 1})) {
+    return drop_record(counters, area_ + DebugStore::index);
+  }
+
+  const bool interrupts = next >= buffer.threshold;
+  environment_.journal.add(happening::PebsRecord{static_cast<std::uint32_t>(counters), eventing_ip,
+                                                 buffer.index, interrupts});
+  for (unsigned n = 0; n < reloaded; ++n) {
+    if (Flag{n}.in(counters)) reload(n, resets[n] & arch::low_bits(chip_.width));
   }
   global_.set_status(arch::x86::Global::pebs_threshold.when(interrupts));
   return interrupts;
 }
 
-void Pebs::reload(unsigned n) {
+/// Returns false, since a record that was dropped asks for no PMI.
+bool Pebs::drop_record(std::uint64_t counters, Address unreachable) {
+  armed_ &= ~counters;
+  triggered_ &= ~counters;
+  environment_.journal.add(happening::Hazard{
+      warning_kind::debug_store_fault,
+      text::cat("In cycle ", environment_.now(), ", PEBS could not reach ", text::hex(unreachable),
+                ", so its record was dropped and its counter was not reloaded. Keep the debug "
+                "store and its buffer mapped and writable in every address space.")});
+  return false;
+}
+
+void Pebs::reload(unsigned n, std::uint64_t reset_value) {
   // Silicon overwrites the counter. Adding keeps what it counted since the overflow.
   Counter& counter = general_.counter(n);
-  const std::uint64_t reset_value =
-      debug_store(DebugStore::reset_value(n)) & arch::low_bits(chip_.width);
   const bool carries = reset_value > counter.room();
   counter.write(counter.value() + reset_value);
   disarm(n);
@@ -126,12 +161,11 @@ void Pebs::expose(LoopState& state) const { state.recurring(triggered_); }
 
 UnitView Pebs::view() const {
   using text::hex;
-  UnitView view{
-      "pebs",
-      {text::cat("debug store at ", hex(area_), ": base ", hex(debug_store(DebugStore::base)),
-                 ", index ", hex(debug_store(DebugStore::index)), ", threshold ",
-                 hex(debug_store(DebugStore::threshold)), ", end ",
-                 hex(debug_store(DebugStore::end)))}};
+  const Buffer buffer = read_buffer().value_or(Buffer{});
+  UnitView view{"pebs",
+                {text::cat("debug store at ", hex(area_), ": base ", hex(buffer.base), ", index ",
+                           hex(buffer.index), ", threshold ", hex(buffer.threshold), ", end ",
+                           hex(buffer.end))}};
   for (unsigned n = 0; n < general_.size(); ++n) {
     if (!Flag{n}.in(enabled() | armed_)) continue;
     view.lines.push_back(

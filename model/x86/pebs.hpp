@@ -1,11 +1,11 @@
 // Precise event-based sampling: an overflow arms a counter, and its next event leaves a record in
 // the debug store. Intel SDM volume 3B, "Processor Event Based Sampling".
-// Not modelled: the flags and registers in a record, which are 0, and the time that one takes.
+// Not modelled: the time that a record takes.
 #pragma once
 
 #include <systemc>
 
-#include "model/core/hardware.hpp"
+#include "model/device/hardware.hpp"
 #include "model/x86/general_counters.hpp"
 #include "model/x86/global_control.hpp"
 #include "model/x86/memory_filters.hpp"
@@ -36,13 +36,18 @@ class Pebs : public sc_core::sc_module {
   void add_probes(Probes& probes) const;
 
  private:
-  std::uint64_t debug_store(Address offset) const {
-    return environment_.memory.load(area_ + offset);
-  }
-  bool record_fits() const;
+  /// The debug store's words about the PEBS buffer, in their order in memory.
+  struct Buffer {
+    Address base, index, end, threshold;
+  };
+
+  /// Nothing if the debug store cannot be reached.
+  std::optional<Buffer> read_buffer() const;
+  bool is_full(const std::optional<Buffer>& buffer) const;
   void trigger(unsigned n, const Span& span);
-  bool write_record(std::uint64_t counters, const Span& span, Cycle cycles);
-  void reload(unsigned n);
+  bool write_record(const Buffer& buffer, std::uint64_t counters, const Span& span, Cycle cycles);
+  bool drop_record(std::uint64_t counters, Address unreachable);
+  void reload(unsigned n, std::uint64_t reset_value);
 
   const Chip& chip_;
   GeneralCounters& general_;

@@ -11,7 +11,7 @@
 #include "pmu/core/event.hpp"
 #include "pmu/core/switches.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 struct RegisterValue {
   std::string name;
@@ -78,4 +78,4 @@ class Backend {
 /// Identifies the CPU and boots its backend, or says why it cannot.
 OrRefusal<std::unique_ptr<Backend>> boot_backend(const BackendContext& context);
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

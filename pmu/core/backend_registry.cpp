@@ -3,7 +3,7 @@
 #include "pmu/power4/boot.hpp"
 #include "pmu/x86/boot.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 std::unique_ptr<Catalog> find_catalog(const arch::Identity& identity) {
   if (identity.architecture == arch::Architecture::power4) return power4::make_catalog();
@@ -15,4 +15,4 @@ OrRefusal<std::unique_ptr<Backend>> boot_backend(const BackendContext& context) 
   return x86::boot(context);
 }
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -10,7 +10,7 @@
 #include "pmu/core/event_spec.hpp"
 #include "pmu/core/refusal.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 struct Encoding {
   std::uint64_t code = 0;
@@ -34,4 +34,4 @@ class Catalog {
 /// Null for a CPU that the driver does not know.
 std::unique_ptr<Catalog> find_catalog(const arch::Identity& identity);
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

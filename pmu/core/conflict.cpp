@@ -4,7 +4,7 @@
 
 #include "model/arch/text.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 namespace {
 
 bool clashes(const Backend& backend, Events events) {
@@ -57,4 +57,4 @@ Refusal explain_conflict(const Backend& backend, Events events) {
   return refusal;
 }
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

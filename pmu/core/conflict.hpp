@@ -3,10 +3,10 @@
 
 #include "pmu/core/backend.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 /// Names the smallest set among `events` that has no plan, and what it fights over. All of
 /// `events` together must have none.
 Refusal explain_conflict(const Backend& backend, Events events);
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -6,7 +6,7 @@
 #include "pmu/core/conflict.hpp"
 #include "pmu/core/routines.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 namespace {
 
 using Kind = arch::Decision::Kind;
@@ -267,4 +267,4 @@ OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests) con
   return explain_conflict(*backend_, events);
 }
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

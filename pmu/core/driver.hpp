@@ -10,7 +10,7 @@
 
 #include "pmu/core/scheduler.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 /// An event as a read would give it now.
 struct Reading {
@@ -79,4 +79,4 @@ class Driver {
   std::unordered_map<std::string, Event*> by_name_;
 };
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

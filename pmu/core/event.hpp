@@ -10,7 +10,7 @@
 
 #include "pmu/core/catalog.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 /// perf's words for `branches`.
 enum class BranchWord : std::uint8_t {
@@ -140,4 +140,4 @@ struct Event {
   std::vector<Sample> samples{};
 };
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

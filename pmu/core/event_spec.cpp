@@ -5,7 +5,7 @@
 
 #include "model/arch/text.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 namespace {
 
 using text::cat;
@@ -183,4 +183,4 @@ std::vector<std::string> portable_event_names() {
   return names;
 }
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

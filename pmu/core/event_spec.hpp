@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 /// Text that names no event. That is bad input, unlike an event that the driver refuses.
 class BadEvent : public std::runtime_error {
@@ -91,4 +91,4 @@ std::string name_of(const CacheEvent& event);
 /// Every generic and cache event's name, whether or not a CPU supports it.
 std::vector<std::string> portable_event_names();
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 enum class Errno : std::uint8_t {
   invalid,
@@ -37,4 +37,4 @@ struct Refusal {
 template <class Value>
 using OrRefusal = std::variant<Value, Refusal>;
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -5,7 +5,7 @@
 
 #include "model/arch/cpu.hpp"
 
-namespace pmusim::pmu::routine {
+namespace pmusim::driver::routine {
 
 inline constexpr arch::Routine event_open{"event_open", 0x1000};
 inline constexpr arch::Routine event_enable{"event_enable", 0x1100};
@@ -31,4 +31,4 @@ inline constexpr std::array all{
     context_switch, tick,         disable_all,   enable_all,  start_event, stop_event,
     handle_pmi,     read_lbr,     reset_lbr,     save_lbr,    restore_lbr, drain_pebs};
 
-}  // namespace pmusim::pmu::routine
+}  // namespace pmusim::driver::routine

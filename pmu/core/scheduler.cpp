@@ -7,7 +7,7 @@
 #include "pmu/core/conflict.hpp"
 #include "pmu/core/routines.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 namespace {
 
 using Kind = arch::Decision::Kind;
@@ -195,4 +195,4 @@ void Scheduler::tick() {
   reschedule("its turn is over", unthrottle);
 }
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -7,7 +7,7 @@
 
 #include "pmu/core/backend.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 class Scheduler {
  public:
@@ -53,4 +53,4 @@ class Scheduler {
   bool task_changed_ = false;
 };
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -1,6 +1,6 @@
 #include "pmu/core/switches.hpp"
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 std::span<const SwitchInfo> switch_table() {
   static constexpr SwitchInfo table[] = {
@@ -23,4 +23,4 @@ std::span<const SwitchInfo> switch_table() {
   return table;
 }
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <variant>
 
-namespace pmusim::pmu {
+namespace pmusim::driver {
 
 struct Switches {
   std::uint64_t tick_cycles = 0;
@@ -28,4 +28,4 @@ struct SwitchInfo {
 
 std::span<const SwitchInfo> switch_table();
 
-}  // namespace pmusim::pmu
+}  // namespace pmusim::driver

@@ -5,9 +5,9 @@
 
 #include "pmu/core/backend.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 
 std::unique_ptr<Catalog> make_catalog();
 std::unique_ptr<Backend> boot(const BackendContext& context);
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

@@ -6,7 +6,7 @@
 #include "model/arch/power4.hpp"
 #include "model/arch/text.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 namespace {
 
 using arch::power4::ttm_count;
@@ -116,4 +116,4 @@ Demand demand_of(std::span<const Needs> events) {
   return demand;
 }
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

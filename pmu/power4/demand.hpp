@@ -9,7 +9,7 @@
 
 #include "pmu/power4/event_code.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 
 /// What there is too little of.
 enum class Shortage : std::uint8_t { counter, lane, ttms, side, sample_enable };
@@ -55,4 +55,4 @@ class Demand {
 /// Of events that fit together.
 Demand demand_of(std::span<const Needs> events);
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

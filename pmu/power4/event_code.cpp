@@ -5,7 +5,7 @@
 #include "model/arch/power4.hpp"
 #include "model/arch/text.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 
 using arch::power4::EventCode;
 using arch::power4::Select;
@@ -137,4 +137,4 @@ std::vector<std::uint64_t> alternatives_to(std::uint64_t code) {
   return {};
 }
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

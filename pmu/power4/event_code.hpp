@@ -9,7 +9,7 @@
 
 #include "pmu/core/refusal.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 
 /// Half a unit, which is what a TTM picks and a lane carries.
 struct Source {
@@ -55,4 +55,4 @@ Needs needs_of(std::uint64_t code);
 /// The other codes of the same event, in the order in which they are tried.
 std::vector<std::uint64_t> alternatives_to(std::uint64_t code);
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

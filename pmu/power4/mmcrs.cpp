@@ -2,7 +2,7 @@
 
 #include "pmu/power4/demand.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 namespace {
 
 using namespace arch::power4;  // NOLINT(google-build-using-namespace)
@@ -49,4 +49,4 @@ Mmcrs compute_mmcrs(std::span<const Slot> slots) {
   return mmcrs;
 }
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

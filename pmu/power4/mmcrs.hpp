@@ -6,7 +6,7 @@
 #include "model/arch/power4.hpp"
 #include "pmu/core/event.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 
 using arch::power4::Mmcrs;
 
@@ -16,4 +16,4 @@ Mmcrs compute_mmcrs(std::span<const Slot> slots);
 /// Changes one counter's PMCxSEL, and leaves the others counting. `Select::off` disables it.
 void set_select(Mmcrs& mmcrs, unsigned pmc, unsigned select);
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

@@ -7,7 +7,7 @@
 #include "pmu/power4/demand.hpp"
 #include "pmu/power4/mmcrs.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 namespace {
 
 using arch::power4::pmc_count;
@@ -155,4 +155,4 @@ std::string explain_alternative(const Event& event, Events all) {
   return cat("that leaves room for cycles on ", side_names[1], ", where Linux reckons it");
 }
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

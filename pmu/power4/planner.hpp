@@ -6,7 +6,7 @@
 
 #include "pmu/core/backend.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 
 PlanOrClash plan_events(Events events);
 
@@ -14,4 +14,4 @@ PlanOrClash plan_events(Events events);
 std::string explain_counter(const Event& event, Events all);
 std::string explain_alternative(const Event& event, Events all);
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

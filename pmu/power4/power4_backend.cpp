@@ -8,7 +8,7 @@
 #include "pmu/power4/mmcrs.hpp"
 #include "pmu/power4/planner.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 namespace {
 
 using namespace arch::power4;  // NOLINT(google-build-using-namespace)
@@ -196,4 +196,4 @@ std::unique_ptr<Backend> boot(const BackendContext& context) {
   return std::make_unique<Power4Backend>(context);
 }
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

@@ -4,7 +4,7 @@
 #include "pmu/power4/boot.hpp"
 #include "pmu/power4/event_code.hpp"
 
-namespace pmusim::pmu::power4 {
+namespace pmusim::driver::power4 {
 namespace {
 
 using arch::power4::named_events;
@@ -120,4 +120,4 @@ class Power4Catalog final : public Catalog {
 
 std::unique_ptr<Catalog> make_catalog() { return std::make_unique<Power4Catalog>(); }
 
-}  // namespace pmusim::pmu::power4
+}  // namespace pmusim::driver::power4

@@ -1,6 +1,6 @@
 #include "pmu/x86/amd_backend.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 namespace msr = arch::x86::msr;
 
@@ -65,4 +65,4 @@ void AmdBackend::handle_pmi(const InterruptFrame& frame) {
   claim(causes, pmu_.general);
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -3,7 +3,7 @@
 
 #include "pmu/x86/x86_backend.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 class AmdBackend final : public X86Backend {
  public:
@@ -25,4 +25,4 @@ class AmdBackend final : public X86Backend {
   bool stopping_ = false;
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

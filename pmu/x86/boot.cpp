@@ -3,7 +3,7 @@
 #include "pmu/x86/amd_backend.hpp"
 #include "pmu/x86/intel_backend.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using arch::x86::Capabilities;
@@ -53,4 +53,4 @@ OrRefusal<std::unique_ptr<Backend>> boot(const BackendContext& context) {
   return std::make_unique<IntelBackend>(context, probe_intel(context.cpu, *traits));
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

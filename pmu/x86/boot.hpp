@@ -5,9 +5,9 @@
 
 #include "pmu/core/backend.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 std::unique_ptr<Catalog> find_catalog(const arch::Identity& identity);
 OrRefusal<std::unique_ptr<Backend>> boot(const BackendContext& context);
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -1,7 +1,7 @@
 // perf's cache events on each generation. What a table does not list is not supported.
 #include "pmu/x86/traits.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using enum Cache;
@@ -161,4 +161,4 @@ CacheTable cache_table(CacheColumn column) {
   return amd_table();
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

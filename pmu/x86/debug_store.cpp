@@ -1,6 +1,6 @@
 #include "pmu/x86/debug_store.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using arch::x86::DebugStore;
@@ -86,4 +86,4 @@ Sample DebugStoreDriver::make_sample(const Event& event, const PebsEntry& record
           .data_source = record.data_source};
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

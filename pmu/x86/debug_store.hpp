@@ -5,7 +5,7 @@
 
 #include "pmu/x86/lbr_driver.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 struct PebsEntry {
   CounterSet counters = 0;  ///< Those that caused it, among others that only overflowed.
@@ -38,4 +38,4 @@ class DebugStoreDriver {
   const Features& pmu_;
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -8,7 +8,7 @@
 #include "model/arch/x86.hpp"
 #include "pmu/x86/traits.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 /// Counters are numbered by their bits in IA32_PERF_GLOBAL_CTRL.
 struct Features {
@@ -40,4 +40,4 @@ void for_each_counter(CounterSet counters, Visit visit) {
     visit(static_cast<unsigned>(std::countr_zero(counters)));
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

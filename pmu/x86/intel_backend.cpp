@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using arch::x86::EventSelect;
@@ -159,4 +159,4 @@ void IntelBackend::handle_pmi(const InterruptFrame& frame) {
   cpu_.write(msr::global_control, pmu_.counters());
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

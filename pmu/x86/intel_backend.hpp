@@ -4,7 +4,7 @@
 #include "pmu/x86/debug_store.hpp"
 #include "pmu/x86/x86_backend.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 class IntelBackend final : public X86Backend {
  public:
@@ -42,4 +42,4 @@ class IntelBackend final : public X86Backend {
   std::array<std::uint64_t, arch::x86::PebsEnable::counters.width> uncounted_records_{};
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -4,7 +4,7 @@
 #include "pmu/core/routines.hpp"
 #include "pmu/x86/intel_backend.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 using arch::x86::PebsEnable;
 
@@ -78,4 +78,4 @@ void IntelBackend::drain_pebs(const LbrStack& lbr, Cycle cycle) {
   });
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -4,7 +4,7 @@
 
 #include "pmu/core/routines.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 using arch::x86::DebugControl;
 using arch::x86::LbrFormat;
@@ -146,4 +146,4 @@ std::vector<BranchRecord> LbrDriver::filtered(const LbrStack& stack, const Event
   return branches;
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -8,7 +8,7 @@
 #include "pmu/core/backend.hpp"
 #include "pmu/x86/lbr_filter.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 struct LbrEntry {
   BranchRecord branch;
@@ -66,4 +66,4 @@ class LbrDriver {
   std::map<std::string, SavedStack> saved_stacks_;
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

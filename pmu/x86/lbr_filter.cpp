@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using arch::x86::LbrSelect;
@@ -112,4 +112,4 @@ bool keeps(const BranchFilter& filter, const std::optional<arch::BranchOrigin>& 
   return keeps_kind(filter, *origin);
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

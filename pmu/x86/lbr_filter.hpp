@@ -7,7 +7,7 @@
 #include "pmu/core/event.hpp"
 #include "pmu/x86/features.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 /// In the driver's copy of LBR_SELECT only: skip LBR_INFO. It makes a configuration of its own.
 inline constexpr arch::Flag lbr_no_info{63};
@@ -25,4 +25,4 @@ std::uint64_t lbr_config(const Features& pmu, const BranchFilter& filter);
 
 bool keeps(const BranchFilter& filter, const std::optional<arch::BranchOrigin>& origin);
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

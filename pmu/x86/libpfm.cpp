@@ -8,7 +8,7 @@
 #include "model/arch/text.hpp"
 #include "model/arch/x86.hpp"
 
-namespace pmusim::pmu::x86::libpfm {
+namespace pmusim::driver::x86::libpfm {
 namespace {
 
 using arch::x86::EventSelect;
@@ -93,4 +93,4 @@ std::vector<VendorName> names(std::string_view pmu) {
   return all;
 }
 
-}  // namespace pmusim::pmu::x86::libpfm
+}  // namespace pmusim::driver::x86::libpfm

@@ -6,7 +6,7 @@
 
 #include "pmu/core/catalog.hpp"
 
-namespace pmusim::pmu::x86::libpfm {
+namespace pmusim::driver::x86::libpfm {
 
 /// `pmu` is libpfm4's name for a CPU, such as "skl". Throws BadEvent.
 Encoding encode(std::string_view pmu, std::string_view name);
@@ -14,4 +14,4 @@ Encoding encode(std::string_view pmu, std::string_view name);
 /// Each event, and each of its unit masks as EVENT.UMASK.
 std::vector<VendorName> names(std::string_view pmu);
 
-}  // namespace pmusim::pmu::x86::libpfm
+}  // namespace pmusim::driver::x86::libpfm

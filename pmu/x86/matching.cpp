@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 unsigned preferred(CounterSet counters) {
@@ -64,4 +64,4 @@ std::variant<std::vector<unsigned>, Shortage> match_counters(std::span<const Dem
   return matcher.result();
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -8,7 +8,7 @@
 
 #include "pmu/x86/features.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 struct Demand {
   CounterSet allowed = 0;
@@ -23,4 +23,4 @@ struct Shortage {
 /// A counter for each demand, in their order. A fixed counter is preferred, then the lowest.
 std::variant<std::vector<unsigned>, Shortage> match_counters(std::span<const Demand> demands);
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

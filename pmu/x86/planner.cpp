@@ -5,7 +5,7 @@
 #include "pmu/x86/lbr_filter.hpp"
 #include "pmu/x86/matching.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using arch::x86::EventSelect;
@@ -164,4 +164,4 @@ std::string Planner::explain_slot(const Event& event, Events all) const {
                               std::has_single_bit(taken) ? " is" : " are", " taken"));
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -4,7 +4,7 @@
 #include "pmu/core/backend.hpp"
 #include "pmu/x86/features.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 class Planner {
  public:
@@ -29,4 +29,4 @@ class Planner {
   const Switches& switches_;
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -5,7 +5,7 @@
 
 #include "model/arch/x86.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 namespace msr = arch::x86::msr;
@@ -215,4 +215,4 @@ const Traits* find_traits(unsigned family, unsigned model) {
   return nullptr;
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

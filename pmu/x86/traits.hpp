@@ -9,7 +9,7 @@
 
 #include "pmu/core/catalog.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 /// One bit for each counter, as in IA32_PERF_GLOBAL_CTRL.
 using CounterSet = std::uint64_t;
@@ -89,4 +89,4 @@ struct Traits {
 
 const Traits* find_traits(unsigned family, unsigned model);
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -4,7 +4,7 @@
 
 #include "pmu/x86/lbr_filter.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 using arch::x86::EventSelect;
 using text::cat;
@@ -126,4 +126,4 @@ void X86Backend::claim(unsigned causes, unsigned most_on_their_way) {
   cpu_.claim();
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

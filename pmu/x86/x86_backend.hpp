@@ -6,7 +6,7 @@
 #include "pmu/x86/planner.hpp"
 #include "pmu/x86/x86_catalog.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 class X86Backend : public Backend {
  public:
@@ -52,4 +52,4 @@ class X86Backend : public Backend {
   unsigned empty_pmis_expected_ = 0;
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

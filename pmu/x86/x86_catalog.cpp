@@ -6,7 +6,7 @@
 #include "model/arch/x86.hpp"
 #include "pmu/x86/libpfm.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 namespace {
 
 using arch::x86::EventSelect;
@@ -111,4 +111,4 @@ std::vector<VendorName> X86Catalog::vendor_names() const {
   return libpfm::names(traits_.libpfm_name);
 }
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

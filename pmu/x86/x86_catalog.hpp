@@ -3,7 +3,7 @@
 
 #include "pmu/x86/traits.hpp"
 
-namespace pmusim::pmu::x86 {
+namespace pmusim::driver::x86 {
 
 class X86Catalog : public Catalog {
  public:
@@ -23,4 +23,4 @@ class X86Catalog : public Catalog {
   const Traits& traits_;
 };
 
-}  // namespace pmusim::pmu::x86
+}  // namespace pmusim::driver::x86

@@ -3,9 +3,9 @@
 #include <iostream>
 
 #include "model/arch/text.hpp"
+#include "model/observe/output_file.hpp"
 #include "scenarios/cli/command.hpp"
 #include "scenarios/cli/scenario_options.hpp"
-#include "scenarios/trace/output_file.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -40,7 +40,7 @@ std::string overview() {
 }
 
 void on_fatal_signal(int number) {
-  trace::OutputFile::remove_unfinished();
+  model::OutputFile::remove_unfinished();
   std::signal(number, SIG_DFL);
   std::raise(number);
 }

@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "model/arch/text.hpp"
-#include "scenarios/trace/gtkw.hpp"
+#include "model/observe/gtkw.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -80,29 +80,29 @@ Shard shard(const Arguments& arguments) {
   throw UsageError("--shard needs I/N with I from 1 to N, such as 2/4");
 }
 
-trace::CycleWindow vcd_window(const Arguments& arguments) {
+model::CycleWindow vcd_window(const Arguments& arguments) {
   const auto written = arguments.get("vcd-window");
   if (!written) return {};
   if (!arguments.has("vcd")) throw UsageError("--vcd-window needs --vcd FILE");
   if (const auto dots = written->find(".."); dots != std::string::npos) {
-    const trace::CycleWindow window{parse_number(written->substr(0, dots), "--vcd-window"),
+    const model::CycleWindow window{parse_number(written->substr(0, dots), "--vcd-window"),
                                     parse_number(written->substr(dots + 2), "--vcd-window")};
     if (window.first <= window.last) return window;
   }
   throw UsageError("--vcd-window needs A..B with A no more than B, such as 5000..6000");
 }
 
-trace::CycleWindow window_around(Cycle cycle) {
+model::CycleWindow window_around(Cycle cycle) {
   constexpr Cycle before = 20'000, after = 2'000;
   return {cycle - std::min(cycle, before), cycle + after};
 }
 
-std::string finish_vcd(trace::VcdWriter& writer, const std::string& path,
-                       trace::CycleWindow window) {
+std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
+                       model::CycleWindow window) {
   writer.finish();
   std::string out = cat("waveform: ", text::printable(path, 4096));
-  if (std::filesystem::exists(trace::save_file_for(path))) {
-    out += cat(" (open it with: gtkwave ", shell_word(trace::save_file_for(path).string()), ')');
+  if (std::filesystem::exists(model::save_file_for(path))) {
+    out += cat(" (open it with: gtkwave ", shell_word(model::save_file_for(path).string()), ')');
   }
   if (!writer.is_summarised()) return out + '\n';
   return cat(
@@ -110,7 +110,7 @@ std::string finish_vcd(trace::VcdWriter& writer, const std::string& path,
       ", where it has only overflows, PMIs and register accesses; --vcd-window moves that.\n");
 }
 
-std::shared_ptr<const model::CpuModel> chosen_cpu(const Arguments& arguments) {
+std::shared_ptr<const model::PmuDescription> chosen_cpu(const Arguments& arguments) {
   return model::describe_cpu({arguments.required("cpu"), !arguments.has("no-smt")});
 }
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
+#include "model/observe/vcd_writer.hpp"
 #include "scenarios/cli/command.hpp"
-#include "scenarios/runner/report.hpp"
-#include "scenarios/trace/vcd_writer.hpp"
+#include "scenarios/runner/report/report.hpp"
 
 namespace pmusim::cli {
 
@@ -37,17 +37,17 @@ inline constexpr Option vcd_option{"vcd", "FILE",
                                    "write a waveform, and a GTKWave save file beside it"};
 inline constexpr Option vcd_window_option{"vcd-window", "A..B",
                                           "the cycles shown one by one (default 0..100000)"};
-trace::CycleWindow vcd_window(const Arguments& arguments);
+model::CycleWindow vcd_window(const Arguments& arguments);
 /// Finishes the waveform, and returns the lines that say so.
-std::string finish_vcd(trace::VcdWriter& writer, const std::string& path,
-                       trace::CycleWindow window);
+std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
+                       model::CycleWindow window);
 /// The window that shows what led up to `cycle`.
-trace::CycleWindow window_around(Cycle cycle);
+model::CycleWindow window_around(Cycle cycle);
 
 inline constexpr Option cpu_option{"cpu", "CPU", "the CPU; `pmusim list` names them"};
 inline constexpr Option no_smt_option{"no-smt", "",
                                       "Hyper-Threading off: eight counters from Sandy Bridge on"};
-std::shared_ptr<const model::CpuModel> chosen_cpu(const Arguments& arguments);
+std::shared_ptr<const model::PmuDescription> chosen_cpu(const Arguments& arguments);
 
 int exit_status(runner::Verdict verdict);
 /// "file:line:column: error: what", with a newline.

@@ -9,7 +9,7 @@ namespace pmusim::runner {
 /// Boots the driver at no cost, and gives it the machine's PMIs and its timer.
 class Firmware {
  public:
-  Firmware(model::System& system, const pmu::Switches& switches) {
+  Firmware(model::System& system, const driver::Switches& switches) {
     model::Core& core = system.core();
     core.run_for_free([&] { driver_.emplace(system.firmware_port(), switches); });
     core.set_handler([this](const InterruptFrame& frame) { driver_->handle_pmi(frame); });
@@ -17,11 +17,11 @@ class Firmware {
       core.set_timer(switches.tick_cycles, [this] { driver_->tick(); });
   }
 
-  pmu::Driver& driver() { return *driver_; }
-  const pmu::Driver& driver() const { return *driver_; }
+  driver::Driver& driver() { return *driver_; }
+  const driver::Driver& driver() const { return *driver_; }
 
  private:
-  std::optional<pmu::Driver> driver_;
+  std::optional<driver::Driver> driver_;
 };
 
 }  // namespace pmusim::runner

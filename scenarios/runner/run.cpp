@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
-#include "scenarios/program/trace_step.hpp"
+#include "scenarios/programs/trace_step.hpp"
 
 namespace pmusim::runner {
 
@@ -13,8 +13,7 @@ using model::BusAddress;
 Run::Run(const Scenario& scenario, const RunOptions& options)
     : scenario_(scenario),
       strict_(options.strict),
-      system_(scenario.cpu, {scenario.timing, options.engine, options.limits, scenario.signals,
-                             options.interposer}),
+      system_(scenario.cpu, {scenario.timing, options.engine, options.limits, scenario.signals}),
       core_(system_.core()),
       variables_(scenario.variables.size()),
       reached_(scenario.checks.size()) {}
@@ -42,7 +41,7 @@ void Run::execute() {
   } catch (const model::RunError& error) {
     failures_.push_back({current_step(), core_.now(), error.what()});
   }
-  core_.finish();
+  system_.device().settle();
 }
 
 void Run::perform(const Steps& steps) {
@@ -125,34 +124,34 @@ void Run::perform(const step::StoreWord& step) {
 }
 
 void Run::perform(const step::Claim& /*step*/) {
-  if (!core_.in_handler())
+  if (!core_.device().in_handler())
     throw model::RunError("only a handler can claim a PMI; call this block from \"on_pmi\"");
   system_.firmware_port().claim();
 }
 
 void Run::perform(const step::Open& step) {
-  pmu::EventRequest request = *step.request;
+  driver::EventRequest request = *step.request;
   request.period = value(step.period);
   request.keep_samples = value(step.keep_samples);
   try {
     judge_outcome(firmware_->driver().open(std::move(request)), step.error, step.request->name);
-  } catch (const pmu::BadEvent& error) {
+  } catch (const driver::BadEvent& error) {
     throw model::RunError(error.what());  // The CPUID model has led the driver to other names.
   }
 }
 
 void Run::perform(const step::Control& step) {
   using Action = step::Control::Action;
-  pmu::Driver& driver = firmware_->driver();
+  driver::Driver& driver = firmware_->driver();
   if (step.action == Action::period) {
     for (const std::string& event : step.events)
       judge_outcome(driver.set_period(event, value(step.period)), step.error, event);
     return;
   }
-  const auto call = step.action == Action::enable    ? &pmu::Driver::enable
-                    : step.action == Action::disable ? &pmu::Driver::disable
-                    : step.action == Action::close   ? &pmu::Driver::close
-                                                     : &pmu::Driver::reset;
+  const auto call = step.action == Action::enable    ? &driver::Driver::enable
+                    : step.action == Action::disable ? &driver::Driver::disable
+                    : step.action == Action::close   ? &driver::Driver::close
+                                                     : &driver::Driver::reset;
   judge_outcome((driver.*call)(step.events), step.error, text::listed(step.events));
 }
 

@@ -16,7 +16,6 @@ struct RunOptions {
   model::Engine engine = model::Engine::skip;
   model::RunLimits limits{};
   bool strict = false;  ///< A warning of a kind that no check names is a failure.
-  model::Interposer interposer{};
 };
 
 struct Failure {
@@ -43,7 +42,7 @@ class Run {
   model::System& system() { return system_; }
   const model::System& system() const { return system_; }
   /// Null without driver steps, and until the driver has booted.
-  const pmu::Driver* driver() const { return firmware_ ? &firmware_->driver() : nullptr; }
+  const driver::Driver* driver() const { return firmware_ ? &firmware_->driver() : nullptr; }
   StateNode state() const { return state_of({scenario_, system_, driver(), variables_}); }
   /// Of the innermost step that is running.
   Location current_step() const { return scenario_.source->locate(current_); }
@@ -87,7 +86,7 @@ class Run {
 
   void judge_access(bool faulted, bool must_fault, model::BusAddress address,
                     std::optional<std::uint64_t> written);
-  void judge_outcome(const pmu::Driver::Outcome& outcome, std::optional<pmu::Errno> expected,
+  void judge_outcome(const driver::Driver::Outcome& outcome, std::optional<driver::Errno> expected,
                      const std::string& event);
   void judge_end();
   void fail(const Mismatch& mismatch);

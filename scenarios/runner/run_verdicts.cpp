@@ -34,14 +34,14 @@ void Run::judge_access(bool faulted, bool must_fault, model::BusAddress address,
                        std::optional<std::uint64_t> written) {
   if (must_fault) reached_[scenario_.refusal_checks.at(current_)] = true;
   if (faulted && !must_fault) {
-    throw model::RunError(
-        cat(core_.explain_fault(address, written), ". If that is meant, add \"fault\": true"));
+    throw model::RunError(cat(system_.cpu().explain_fault(address, written),
+                              ". If that is meant, add \"fault\": true"));
   }
   if (!faulted && must_fault) fail({current_, "the access", "a fault", "none"});
 }
 
-void Run::judge_outcome(const pmu::Driver::Outcome& outcome, std::optional<pmu::Errno> expected,
-                        const std::string& event) {
+void Run::judge_outcome(const driver::Driver::Outcome& outcome,
+                        std::optional<driver::Errno> expected, const std::string& event) {
   const std::string actual =
       outcome ? cat(name_of(outcome->error), ": ", text::printable(outcome->reason, 2000))
               : "success";
@@ -65,7 +65,7 @@ void Run::judge_end() {
   }
   if (!strict_) return;
 
-  for (const Warning& warning : system_.warnings()) {
+  for (const Warning& warning : system_.device().warnings()) {
     if (scenario_.expected_warnings.contains(warning.kind)) continue;
     const Location where{scenario_.source->file()};
     failures_.push_back(

@@ -11,13 +11,13 @@
 #include <variant>
 #include <vector>
 
-#include "model/core/cpu_model.hpp"
-#include "model/core/happening.hpp"
-#include "model/core/signal_table.hpp"
+#include "model/cpus/registry.hpp"
+#include "model/observe/happening.hpp"
+#include "model/stimulus/signal_table.hpp"
 #include "pmu/core/event.hpp"
 #include "pmu/core/switches.hpp"
-#include "scenarios/runner/document.hpp"
-#include "scenarios/runner/expression.hpp"
+#include "scenarios/runner/json/document.hpp"
+#include "scenarios/runner/json/expression.hpp"
 
 namespace pmusim::runner {
 
@@ -120,17 +120,17 @@ struct Set {
 };
 struct Claim {};
 struct Open {
-  std::shared_ptr<const pmu::EventRequest> request;
+  std::shared_ptr<const driver::EventRequest> request;
   Number period;
   Number keep_samples;
-  std::optional<pmu::Errno> error;
+  std::optional<driver::Errno> error;
 };
 struct Control {
   enum class Action : std::uint8_t { enable, disable, close, reset, period };
   Action action;
   std::vector<std::string> events;
   Number period{};
-  std::optional<pmu::Errno> error{};
+  std::optional<driver::Errno> error{};
 };
 struct Switch {
   std::string task;
@@ -166,9 +166,9 @@ struct Scenario {
   std::shared_ptr<const Source> source;
   std::string name;
   bool is_long = false;
-  std::shared_ptr<const model::CpuModel> cpu;
+  std::shared_ptr<const model::PmuDescription> cpu;
   Timing timing;
-  pmu::Switches switches;
+  driver::Switches switches;
   bool uses_driver = false;
 
   std::optional<model::SignalTable> signals;

@@ -45,14 +45,14 @@ StateNode array(const std::vector<Item>& items, StateNode (*describe)(const Item
           .element = [&items, describe](std::size_t at) { return describe(items[at]); }};
 }
 
-StateNode branch_state(const pmu::BranchRecord& branch) {
+StateNode branch_state(const driver::BranchRecord& branch) {
   return record({{"from", bits(branch.from)},
                  {"to", bits(branch.to)},
                  {"mispredicted", boolean(branch.mispredicted)},
                  {"cycles", count(branch.cycles)}});
 }
 
-StateNode sample_state(const pmu::Sample& sample) {
+StateNode sample_state(const driver::Sample& sample) {
   return record({{"cycle", count(sample.cycle)},
                  {"ip", bits(sample.ip)},
                  {"mode", words(arch::name_of(sample.mode))},
@@ -64,18 +64,18 @@ StateNode sample_state(const pmu::Sample& sample) {
                  {"branches", array(sample.branches, branch_state)}});
 }
 
-StateNode events_state(const pmu::Driver* driver) {
+StateNode events_state(const driver::Driver* driver) {
   if (driver == nullptr) return record({});
   return object(
       [driver] {
         std::vector<std::string> names;
-        for (const pmu::Event& event : driver->events()) names.push_back(event.request.name);
+        for (const driver::Event& event : driver->events()) names.push_back(event.request.name);
         return names;
       },
       [driver](std::string_view name) {
-        const pmu::Event* event = driver->find(std::string(name));
+        const driver::Event* event = driver->find(std::string(name));
         if (event == nullptr) return StateNode{};
-        const pmu::Reading reading = driver->peek(*event);
+        const driver::Reading reading = driver->peek(*event);
         return record(
             {{"count", count(reading.count)},
              {"counter", reading.counter ? words(*reading.counter) : StateNode{Kind::null}},
@@ -147,7 +147,7 @@ StateNode reads_state(const StateSources& sources) {
 }
 
 StateNode warnings_state(const model::System& system) {
-  const auto warnings = std::make_shared<const std::vector<Warning>>(system.warnings());
+  const auto warnings = std::make_shared<const std::vector<Warning>>(system.device().warnings());
   return {.kind = Kind::array, .number = warnings->size(), .element = [warnings](std::size_t at) {
             const Warning& warning = (*warnings)[at];
             return record({{"kind", words(warning.kind)},
@@ -166,7 +166,7 @@ StateNode state_of(const StateSources& sources) {
       },
       [sources](std::string_view key) {
         if (key == "cycle") return count(sources.system.core().now());
-        if (key == "pmis") return count(sources.system.core().pmis());
+        if (key == "pmis") return count(sources.system.device().pmis());
         if (key == "signals") return signals_state(sources);
         if (key == "registers") return registers_state(sources.system);
         if (key == "reads") return reads_state(sources);

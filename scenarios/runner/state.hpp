@@ -29,7 +29,7 @@ using Variables = std::vector<std::optional<std::uint64_t>>;
 struct StateSources {
   const Scenario& scenario;
   const model::System& system;
-  const pmu::Driver* driver;
+  const driver::Driver* driver;
   const Variables& variables;
 };
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "scenarios/runner/register_text.hpp"
+#include "scenarios/runner/report/register_text.hpp"
 #include "scenarios/stepper/words.hpp"
 
 namespace pmusim::stepper {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "scenarios/runner/register_text.hpp"
+#include "scenarios/runner/report/register_text.hpp"
 #include "scenarios/stepper/breakpoints.hpp"
 #include "scenarios/stepper/words.hpp"
 

@@ -41,10 +41,10 @@ void Navigator::play() {
   accesses_ = 0;
   recent_.clear();
   passed_.reset();
-  run_->system().watch(*this);
+  run_->system().device().watch(*this);
   model::Core& core = run_->system().core();
   core.budget().set_heartbeat([this, &core] {
-    if (interrupt_ != 0) core.revisit();
+    if (interrupt_ != 0) core.device().revisit();
   });
   breakpoints_.note_values(*run_);
 
@@ -117,7 +117,7 @@ void Navigator::stop(std::string reason) {
   const auto stopped_at = std::chrono::steady_clock::now();
   const Move move =
       pilot_({*run_, here_, std::move(reason), interrupted, recent_, passed_.value_or(0),
-              core.in_handler() ? std::optional(under_pmi_) : std::nullopt});
+              core.device().in_handler() ? std::optional(under_pmi_) : std::nullopt});
   core.budget().excuse(std::chrono::steady_clock::now() - stopped_at);
   passed_ = 0;
   breakpoints_.note_values(*run_);

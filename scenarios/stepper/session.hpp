@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "scenarios/runner/report.hpp"
+#include "scenarios/runner/report/report.hpp"
 
 namespace pmusim::stepper {
 

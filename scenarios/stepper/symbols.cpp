@@ -36,8 +36,10 @@ StateNode child(const StateNode& node, std::string_view key) {
 Symbols::Symbols(const runner::Scenario& scenario) : cpu_(*scenario.cpu) {
   for (const std::string& variable : scenario.variables) add_state(variable, {"reads", variable});
   quantities_.push_back({"cycle", [](const Run& run) { return run.system().core().now(); }});
-  quantities_.push_back({"ip", [](const Run& run) { return run.system().core().last_cycle().ip; }});
-  quantities_.push_back({"pmis", [](const Run& run) { return run.system().core().pmis(); }, false});
+  quantities_.push_back(
+      {"ip", [](const Run& run) { return run.system().device().last_cycle().ip; }});
+  quantities_.push_back(
+      {"pmis", [](const Run& run) { return run.system().device().pmis(); }, false});
   add_registers();
   for (const std::string& variable : scenario.variables)
     add_state(cat("reads.", variable), {"reads", variable});
@@ -46,7 +48,7 @@ Symbols::Symbols(const runner::Scenario& scenario) : cpu_(*scenario.cpu) {
   add_events(scenario.steps);
   for (const runner::Steps& block : scenario.blocks) add_events(block);
   if (!scenario.uses_driver) return;
-  for (const arch::Routine& routine : pmu::routine::all) routines_.emplace_back(routine.name);
+  for (const arch::Routine& routine : driver::routine::all) routines_.emplace_back(routine.name);
 }
 
 void Symbols::add_registers() {

@@ -25,7 +25,7 @@ class Symbols {
  public:
   explicit Symbols(const runner::Scenario& scenario);
 
-  const model::CpuModel& cpu() const { return cpu_; }
+  const model::PmuDescription& cpu() const { return cpu_; }
   const std::vector<std::string>& events() const { return events_; }
   const std::vector<std::string>& routines() const { return routines_; }
   /// Of every quantity.
@@ -33,7 +33,7 @@ class Symbols {
 
   /// A name, or a C expression over names.
   Quantity quantity(std::string_view written) const;
-  /// A counter's place in `CpuModel::counters`, from its name or its register's.
+  /// A counter's place in `PmuDescription::counters`, from its name or its register's.
   unsigned counter(std::string_view written) const;
   const std::string& event(std::string_view written) const;
 
@@ -43,7 +43,7 @@ class Symbols {
   void add_state(std::string name, std::vector<std::string> path);
   const Quantity* find(std::string_view name) const;
 
-  const model::CpuModel& cpu_;
+  const model::PmuDescription& cpu_;
   std::vector<Quantity> quantities_;
   std::vector<std::string> events_;
   std::vector<std::string> routines_;

@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "model/arch/names.hpp"
-#include "model/core/narration.hpp"
-#include "scenarios/runner/report.hpp"
+#include "model/observe/narration.hpp"
+#include "model/observe/timeline.hpp"
+#include "scenarios/runner/report/report.hpp"
 #include "scenarios/stepper/views.hpp"
 #include "scenarios/stepper/words.hpp"
-#include "scenarios/trace/timeline.hpp"
 
 namespace pmusim::stepper {
 namespace {
@@ -52,15 +52,16 @@ std::string routine_text(std::string_view name) {
 }
 
 std::string status_line(const Stop& stop) {
-  using Bus = model::Core::BusCycle;
+  using Bus = model::BusCycle;
   const model::System& system = stop.run.system();
-  const model::Core::LastCycle& last = system.core().last_cycle();
+  const model::Activity& last = system.device().last_cycle();
   std::string out = cat("cycle ", system.core().now(), ": ");
   if (stop.moment == run_start) return out + "at the start of the run\n";
   if (stop.moment == run_end) return out + "at the end of the run\n";
   // At a cycle's end the core may already have turned to the routine of the next.
-  const std::string_view routine = stop.at_happening() ? innermost_frame(stop).routines.front()
-                                                       : system.core().routine_name(last.routine);
+  const std::string_view routine = stop.at_happening()
+                                       ? innermost_frame(stop).routines.front()
+                                       : system.device().routines().name(last.routine);
   out +=
       cat("in ", routine_text(routine), ", ",
           last.halted != 0 ? "halted" : cat(arch::name_of(static_cast<Mode>(last.mode)), " mode"),
@@ -79,7 +80,7 @@ std::string timeline_text(const Stop& stop, std::uint64_t count) {
   const std::size_t size = stop.recent.size();
   for (std::size_t at = size - std::min<std::size_t>(count, size); at < size; ++at) {
     const auto& [cycle, happening] = stop.recent[at];
-    out += trace::timeline_line(stop.run.system().cpu(), cycle, happening);
+    out += model::timeline_line(stop.run.system().cpu(), cycle, happening);
   }
   return out;
 }

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <bitset>
 
-#include "model/core/narration.hpp"
-#include "scenarios/runner/register_text.hpp"
-#include "scenarios/runner/report.hpp"
+#include "model/observe/narration.hpp"
+#include "scenarios/runner/report/register_text.hpp"
+#include "scenarios/runner/report/report.hpp"
 #include "scenarios/stepper/views.hpp"
 #include "scenarios/stepper/words.hpp"
 
@@ -42,12 +42,12 @@ std::string decoded(const Run& run, const model::RegisterInfo& info) {
   return cat(out, "  ", counter.name(), ' ', overflow_distance(counter), '\n');
 }
 
-std::string event_standing(const pmu::Driver& driver, const pmu::Event& event) {
+std::string event_standing(const driver::Driver& driver, const driver::Event& event) {
   if (const auto counter = driver.peek(event).counter)
     return cat(event.throttled ? "throttled, on " : "on ", *counter);
   if (!event.open) return "closed";
   if (!event.enabled) return "disabled";
-  const pmu::Event& leader = event.leader != nullptr ? *event.leader : event;
+  const driver::Event& leader = event.leader != nullptr ? *event.leader : event;
   if (!leader.enabled) return "waiting for its leader to be enabled";
   if (event.failed || leader.failed) return "pinned, and did not fit";
   if (event.waiting || leader.waiting) return "waiting for a counter";
@@ -61,7 +61,7 @@ std::string explanation(const Run& run, unsigned counter) {
 }
 
 std::string explanation(const Run& run, const Symbols& symbols, const std::string& name) {
-  const pmu::Event* event = run.driver() != nullptr ? run.driver()->find(name) : nullptr;
+  const driver::Event* event = run.driver() != nullptr ? run.driver()->find(name) : nullptr;
   const std::string standing =
       event != nullptr ? event_standing(*run.driver(), *event) : "not open yet";
   const auto counter = event != nullptr ? run.driver()->peek(*event).counter : std::nullopt;
@@ -143,10 +143,10 @@ std::string unit_text(const Run& run, std::string_view unit) {
 
 std::string events_text(const Run& run) {
   std::string out;
-  const pmu::Driver* driver = run.driver();
+  const driver::Driver* driver = run.driver();
   if (driver == nullptr) return "No event has been opened.\n";
-  for (const pmu::Event& event : driver->events()) {
-    const pmu::Reading reading = driver->peek(event);
+  for (const driver::Event& event : driver->events()) {
+    const driver::Reading reading = driver->peek(event);
     out += cat(text::printable(event.request.name), " (", text::printable(event.request.spec.text),
                "): ", event_standing(*driver, event), "; count ", text::grouped(reading.count),
                ", ran for ", text::grouped(reading.running_cycles), " of ",
@@ -176,7 +176,7 @@ std::string reads_text(const Run& run) {
 std::string warnings_text(const Run& run) {
   std::string out;
   for (const runner::Failure& failure : run.failures()) out += runner::failure_text(failure) + '\n';
-  for (const Warning& warning : run.system().warnings())
+  for (const Warning& warning : run.system().device().warnings())
     out += cat("warning ", warning.kind, ": ", warning.message, '\n');
   return or_else(out, "No check has failed, and the monitors have seen nothing.");
 }

@@ -107,7 +107,7 @@ class NestingSkylake {
 
   std::uint64_t read(RegisterNumber number) { return core_.read({.number = number}).value(); }
   void write(RegisterNumber number, std::uint64_t value) { core_.write(number, value); }
-  std::uint64_t pmis() const { return core_.pmis(); }
+  std::uint64_t pmis() const { return core_.device().pmis(); }
 
  private:
   void execute(const WorkList& list) {

@@ -45,7 +45,7 @@ check_version() {
 check_fetch_content() {
   needs git
   mkdir repository
-  cp -r "$SOURCE"/{CMakeLists.txt,model,pmu,scenarios,tests} repository
+  cp -r "$SOURCE"/{CMakeLists.txt,cmake,model,pmu,scenarios,tests} repository
   git -C repository init -qb main
   git -C repository add .
   git -C repository -c user.name=test -c user.email=test -c commit.gpgsign=false commit -qm Copy

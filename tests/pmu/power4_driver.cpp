@@ -7,18 +7,19 @@ namespace {
 constexpr std::uint64_t marked_branches = 0x2005;
 const std::optional<Timing> usual_timing;
 
-std::optional<pmu::Errno> refusal_of(const std::string& spec, pmu::EventRequest request = {}) {
+std::optional<driver::Errno> refusal_of(const std::string& spec,
+                                        driver::EventRequest request = {}) {
   DriverRig rig;
   rig.start("cycles:u", {.name = "leader"});
-  request.spec = pmu::parse_event(spec);
+  request.spec = driver::parse_event(spec);
   const auto refusal = rig.driver.open(request);
   return refusal ? std::optional(refusal->error) : std::nullopt;
 }
 
 TEST(Power4Driver, RefusesWhatTheHardwareLacks) {
-  using pmu::Errno;
+  using driver::Errno;
   EXPECT_EQ(refusal_of("cycles:p", {.period = 100}), Errno::not_supported);
-  EXPECT_EQ(refusal_of("cycles", {.period = 100, .branches = {{pmu::BranchWord::any}}}),
+  EXPECT_EQ(refusal_of("cycles", {.period = 100, .branches = {{driver::BranchWord::any}}}),
             Errno::not_supported);
   EXPECT_EQ(refusal_of("stalled-cycles-frontend"), Errno::not_supported);
   EXPECT_EQ(refusal_of("LLC-loads"), Errno::not_supported);
@@ -27,8 +28,8 @@ TEST(Power4Driver, RefusesWhatTheHardwareLacks) {
   EXPECT_EQ(refusal_of("instructions:k", {.leader = "leader"}), Errno::invalid);
   EXPECT_EQ(refusal_of("pm_inst_cmpl:u", {.leader = "leader"}), std::nullopt);
   EXPECT_EQ(refusal_of("cpu/event=0x4110/"), std::nullopt);
-  EXPECT_THROW(refusal_of("PM_FPU_FINN"), pmu::BadEvent);
-  EXPECT_THROW(refusal_of("cpu/umask=1/"), pmu::BadEvent);
+  EXPECT_THROW(refusal_of("PM_FPU_FINN"), driver::BadEvent);
+  EXPECT_THROW(refusal_of("cpu/umask=1/"), driver::BadEvent);
 }
 
 TEST(Power4Driver, WidensACountTo64BitsAndSamplesALongPeriod) {
@@ -74,7 +75,7 @@ TEST(Power4Driver, TellsOfAUnitThatMovesUnderAnEventThatStays) {
   } listener;
   DriverRig rig;
   rig.start("PM_INST_DISP");
-  rig.system.watch(listener);
+  rig.system.device().watch(listener);
   rig.start("PM_FPU0_FMA");
   EXPECT_EQ(listener.said.at(0), "PM_INST_DISP stays on pmc1, but ISU1 moves from TTM0 to TTM1");
 }
@@ -97,7 +98,7 @@ TEST(Power4Driver, ZeroesANegativeCounterThatHasNoEvent) {
   rig.start("PM_INST_CMPL");
   rig.write(spr::pmc1 + 2, 0x90000000);
   EXPECT_EQ(rig.pmc(3), 0);
-  EXPECT_EQ(rig.core().pmis(), 1);
+  EXPECT_EQ(rig.core().device().pmis(), 1);
 }
 
 TEST(Power4Driver, LosesNoSampleToAChangeOfEventsWhileItsPmiIsOnItsWay) {
@@ -110,7 +111,7 @@ TEST(Power4Driver, LosesNoSampleToAChangeOfEventsWhileItsPmiIsOnItsWay) {
       rig.run({.cycles = 300});
       EXPECT_EQ(event.sample_count, 1) << spec << latency;
       EXPECT_EQ(rig.count(event), 10) << spec << latency;
-      EXPECT_TRUE(rig.system.warnings().empty()) << spec << latency;
+      EXPECT_TRUE(rig.system.device().warnings().empty()) << spec << latency;
     }
   }
 }
@@ -136,9 +137,9 @@ class Session : public DriverRig {
 
   Codes outcome() const {
     Codes all{system.core().now()};
-    for (const pmu::Event& event : driver.events()) {
+    for (const driver::Event& event : driver.events()) {
       all.push_back(count(event));
-      for (const pmu::Sample& sample : event.samples)
+      for (const driver::Sample& sample : event.samples)
         all.insert(all.end(), {sample.cycle, sample.ip});
     }
     return all;
@@ -153,7 +154,7 @@ class Session : public DriverRig {
     for (const std::uint64_t code : wires_)
       rates.push_back({code, code == 7 ? std::uint8_t{1} : dice_.level(3)});
     for (std::size_t index = 0; index < truth.size(); ++index) {
-      const pmu::Event& event = driver.events()[index];
+      const driver::Event& event = driver.events()[index];
       if (!event.slot || !(mode == Mode::user ? event.modifiers().user : event.modifiers().kernel))
         continue;
       for (const auto& [code, value] : rates)
@@ -188,13 +189,14 @@ TEST(Power4Driver, CountsEqualTheWorkloadsSumsUnderIdealTiming) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     const Session session(seed, Timing{}, model::Engine::skip, seed % 2 == 0 ? 100 : 3'000'000'000);
     for (std::size_t index = 0; index < session.truth.size(); ++index) {
-      const pmu::Event& event = session.driver.events()[index];
+      const driver::Event& event = session.driver.events()[index];
       ASSERT_EQ(session.count(event), session.truth[index]) << seed;
       ASSERT_EQ(event.sample_count,
                 event.is_sampling() ? session.truth[index] / event.request.period : 0)
           << seed;
     }
-    ASSERT_TRUE(session.system.warnings().empty()) << session.system.warnings()[0].message;
+    ASSERT_TRUE(session.system.device().warnings().empty())
+        << session.system.device().warnings()[0].message;
   }
 }
 
@@ -203,7 +205,8 @@ TEST(Power4Driver, BothEnginesAgreeAndNoMonitorObjects) {
     const auto timing = seed % 2 == 0 ? usual_timing : Timing{2 * Cycle{seed}, 1, 2, 3, 4};
     const Session skipped(seed, timing, model::Engine::skip, 200);
     ASSERT_EQ(skipped.outcome(), Session(seed, timing, model::Engine::step, 200).outcome()) << seed;
-    ASSERT_TRUE(skipped.system.warnings().empty()) << skipped.system.warnings()[0].message;
+    ASSERT_TRUE(skipped.system.device().warnings().empty())
+        << skipped.system.device().warnings()[0].message;
   }
 }
 

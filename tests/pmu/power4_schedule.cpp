@@ -8,6 +8,7 @@
 #include "model/power4/event_bus.hpp"
 #include "pmu/power4/event_code.hpp"
 #include "tests/support/power4_rig.hpp"
+#include "tests/support/workshop.hpp"
 
 namespace pmusim::power4_test {
 namespace {
@@ -56,22 +57,25 @@ std::uint64_t any_code(Dice& dice) {
 
 class Power4Schedule : public testing::Test, public DriverRig {
  protected:
-  pmu::OrRefusal<pmu::Plan> schedule(const Codes& codes) const {
-    std::vector<pmu::EventRequest> requests;
-    for (const std::uint64_t code : codes) requests.push_back({raw(code), {pmu::RawEvent{code}}});
+  driver::OrRefusal<driver::Plan> schedule(const Codes& codes) const {
+    std::vector<driver::EventRequest> requests;
+    for (const std::uint64_t code : codes)
+      requests.push_back({raw(code), {driver::RawEvent{code}}});
     return driver.try_together(requests);
   }
-  bool fits(const Codes& codes) const { return std::holds_alternative<pmu::Plan>(schedule(codes)); }
+  bool fits(const Codes& codes) const {
+    return std::holds_alternative<driver::Plan>(schedule(codes));
+  }
   std::string reason(const Codes& codes) const {
-    return std::get<pmu::Refusal>(schedule(codes)).reason;
+    return std::get<driver::Refusal>(schedule(codes)).reason;
   }
 
   /// Drives every wire at a rate of its own, and checks the total on each of `slots`.
-  void expect_totals(const Mmcrs& mmcrs, const std::vector<pmu::Slot>& slots) {
+  void expect_totals(const Mmcrs& mmcrs, const std::vector<driver::Slot>& slots) {
     for (unsigned n = 0; n < pmc_count; ++n) write(spr::pmc1 + n, 0);
     program(mmcrs);
     std::map<std::uint64_t, std::uint64_t> before;
-    for (const pmu::Slot& slot : slots) before[slot.code] = total(slot.code);
+    for (const driver::Slot& slot : slots) before[slot.code] = total(slot.code);
     for (const auto& [cycles, levels] : bursts_)
       core().execute({.cycles = cycles, .signals = levels});
     for (const auto& [counter, code] : slots) {
@@ -80,7 +84,7 @@ class Power4Schedule : public testing::Test, public DriverRig {
   }
 
   void expect_round_trip(const Codes& codes) {
-    pmu::Plan plan = std::get<pmu::Plan>(schedule(codes));
+    driver::Plan plan = std::get<driver::Plan>(schedule(codes));
     for (std::size_t index = 0; index < codes.size(); ++index)
       plan.slots[index].code = codes[index];
     expect_totals({plan.registers[0].value, plan.registers[1].value, plan.registers[2].value},
@@ -112,7 +116,7 @@ class Power4Schedule : public testing::Test, public DriverRig {
 TEST_F(Power4Schedule, AcceptsExactlyTheCodesThatTheHardwareHasWiresFor) {
   Codes accepted;
   for (std::uint64_t code = 0; code < 0x11000; ++code) {
-    if (std::holds_alternative<pmu::power4::Needs>(pmu::power4::read_code(code)))
+    if (std::holds_alternative<driver::power4::Needs>(driver::power4::read_code(code)))
       accepted.push_back(code);
   }
   EXPECT_EQ(accepted, well_formed_codes());
@@ -124,13 +128,13 @@ TEST_F(Power4Schedule, AcceptsExactlyTheCodesThatTheHardwareHasWiresFor) {
 TEST_F(Power4Schedule, TakesAsMarkedTheEventsThatIbmNamesSo) {
   for (const auto& [code, name] : named_events) {
     const bool marked = name.find("_MRK") != std::string_view::npos || name == "PM_THRESH_TIMEO";
-    EXPECT_EQ(pmu::power4::needs_of(code).is_marked(), marked) << name;
+    EXPECT_EQ(driver::power4::needs_of(code).is_marked(), marked) << name;
     EXPECT_EQ(model::power4::is_marked(model::power4::wire_of(code).value()), marked) << name;
   }
 }
 
 TEST_F(Power4Schedule, AgreesWithTheVectors) {
-  const auto vectors = read_lines(PMUSIM_SOURCE_DIR "/tests/vectors/power4-schedule.jsonl");
+  const auto vectors = read_lines(test::in_tree("tests/vectors/power4-schedule.jsonl"));
   ASSERT_EQ(vectors.size(), 500);
   for (const json& vector : vectors) {
     SCOPED_TRACE(vector.dump());
@@ -139,7 +143,7 @@ TEST_F(Power4Schedule, AgreesWithTheVectors) {
     ASSERT_EQ(fits(codes), vector.value("ok", !ill_formed));
     if (fits(codes)) expect_round_trip(codes);
     if (!vector.value("ok", false)) continue;
-    const auto plan = std::get<pmu::Plan>(schedule(codes));
+    const auto plan = std::get<driver::Plan>(schedule(codes));
     for (std::size_t index = 0; index < codes.size(); ++index) {
       EXPECT_EQ(plan.slots[index].code, number(vector["codes"][index]));
       EXPECT_EQ(driver.counter_name(plan.slots[index].counter), vector["counters"][index]);
@@ -150,17 +154,18 @@ TEST_F(Power4Schedule, AgreesWithTheVectors) {
 }
 
 TEST_F(Power4Schedule, IbmsGroupsFitAndIbmsRegistersCountWhatIbmSays) {
-  if (std::string_view(PMUSIM_DATA_DIR).empty()) GTEST_SKIP() << "PMUSIM_DATA_DIR is not set";
-  const auto groups = read_lines(PMUSIM_DATA_DIR "/vectors/power4-ibm-groups.jsonl");
+  const auto file = test::reference_data("vectors/power4-ibm-groups.jsonl");
+  if (!file) GTEST_SKIP() << "PMUSIM_DATA_DIR is not set";
+  const auto groups = read_lines(*file);
   ASSERT_FALSE(groups.empty());
-  const auto catalog = pmu::find_catalog(system.cpu().identity);
+  const auto catalog = driver::find_catalog(system.cpu().identity);
   for (const json& group : groups) {
     SCOPED_TRACE(group["group"].dump());
     const json& registers = group["registers"];
     Codes named;
-    std::vector<pmu::Slot> slots;
+    std::vector<driver::Slot> slots;
     for (const std::string name : group["events"]) {
-      named.push_back(std::get<pmu::Encoding>(catalog->encode(pmu::parse_event(name))).code);
+      named.push_back(std::get<driver::Encoding>(catalog->encode(driver::parse_event(name))).code);
       slots.push_back({static_cast<unsigned>(slots.size()), named.back()});
     }
     expect_round_trip(named);

@@ -20,10 +20,10 @@ struct Booted {
   explicit Booted(const model::CpuChoice& choice)
       : system(model::describe_cpu(choice)), firmware(system, {}) {}
 
-  pmu::OrRefusal<pmu::Plan> schedule(const std::vector<std::string>& specs) const {
-    std::vector<pmu::EventRequest> requests;
+  driver::OrRefusal<driver::Plan> schedule(const std::vector<std::string>& specs) const {
+    std::vector<driver::EventRequest> requests;
     requests.reserve(specs.size());
-    for (const std::string& spec : specs) requests.push_back({spec, pmu::parse_event(spec)});
+    for (const std::string& spec : specs) requests.push_back({spec, driver::parse_event(spec)});
     return firmware.driver().try_together(requests);
   }
 
@@ -31,7 +31,7 @@ struct Booted {
   runner::Firmware firmware;
 };
 
-void expect_plan_to_fit(const json& vector, const Booted& machine, const pmu::Plan& plan) {
+void expect_plan_to_fit(const json& vector, const Booted& machine, const driver::Plan& plan) {
   std::set<std::string> used;
   std::multiset<std::uint64_t> codes;
   for (std::size_t at = 0; at < plan.slots.size(); ++at) {
@@ -54,7 +54,7 @@ TEST(X86Scheduler, AgreesWithEveryVector) {
     const json vector = json::parse(line);
     const Booted machine({vector["cpu"]});
     const auto outcome = machine.schedule(vector["events"]);
-    const auto* plan = std::get_if<pmu::Plan>(&outcome);
+    const auto* plan = std::get_if<driver::Plan>(&outcome);
     ASSERT_EQ(plan != nullptr, vector["ok"].get<bool>()) << line;
     if (plan != nullptr) expect_plan_to_fit(vector, machine, *plan);
   }
@@ -126,7 +126,7 @@ TEST(X86Scheduler, AgreesWithBruteForceOnTheHardwaresOwnTable) {
         }
         SCOPED_TRACE(cat(chip.name, smt ? " " : " without SMT ", text::listed(specs)));
         const auto outcome = machine.schedule(specs);
-        const auto* refusal = std::get_if<pmu::Refusal>(&outcome);
+        const auto* refusal = std::get_if<driver::Refusal>(&outcome);
         ASSERT_EQ(refusal == nullptr, fits_by_brute_force(chip, general, codes));
         if (refusal != nullptr)
           expect_smallest_conflict(chip, general, codes, refusal->conflict.size());
@@ -188,8 +188,9 @@ TEST(X86Driver, CountsTheWorkloadsSumUnderIdealTiming) {
 
 TEST(X86Driver, EncodesVendorsNamesWhateverTheHost) {
   const auto encode = [](unsigned family, unsigned model, const char* spec) {
-    const auto [code, extra] = std::get<pmu::Encoding>(
-        pmu::find_catalog({.family = family, .model = model})->encode(pmu::parse_event(spec)));
+    const auto [code, extra] =
+        std::get<driver::Encoding>(driver::find_catalog({.family = family, .model = model})
+                                       ->encode(driver::parse_event(spec)));
     return std::pair(code, extra);
   };
   EXPECT_EQ(encode(6, 55, "OFFCORE_RESPONSE_1:DMND_DATA_RD:ANY_RESPONSE:u"),
@@ -205,9 +206,9 @@ TEST(X86Driver, AndTheHardwareAgreeOnEveryNeutralSignalsCode) {
     model::SignalTable signals(*cpu);
     for (auto index = model::index_of(Signal::l1d_loads);
          index < model::neutral_signal_names.size(); ++index) {
-      const auto encoded = pmu::find_catalog(cpu->identity)
-                               ->encode(pmu::parse_event(model::neutral_signal_names[index]));
-      if (const auto* encoding = std::get_if<pmu::Encoding>(&encoded)) {
+      const auto encoded = driver::find_catalog(cpu->identity)
+                               ->encode(driver::parse_event(model::neutral_signal_names[index]));
+      if (const auto* encoding = std::get_if<driver::Encoding>(&encoded)) {
         EXPECT_EQ(signals.name(signals.intern(encoding->code).value()),
                   model::neutral_signal_names[index])
             << name;

@@ -53,24 +53,24 @@ class Rig {
 
 class DriverRig : public Rig {
  public:
-  explicit DriverRig(std::optional<Timing> timing = Timing{}, const pmu::Switches& switches = {},
+  explicit DriverRig(std::optional<Timing> timing = Timing{}, const driver::Switches& switches = {},
                      model::Engine engine = model::Engine::skip)
       : Rig(timing, engine), driver(system.firmware_port(), switches) {
     core().set_handler([this](const InterruptFrame& frame) { driver.handle_pmi(frame); });
   }
 
   /// Opens and enables an event, named by its spec unless `request` names it.
-  const pmu::Event& start(const std::string& spec, pmu::EventRequest request = {}) {
+  const driver::Event& start(const std::string& spec, driver::EventRequest request = {}) {
     if (request.name.empty()) request.name = spec;
-    request.spec = pmu::parse_event(spec);
+    request.spec = driver::parse_event(spec);
     if (const auto refusal = driver.open(request)) throw std::runtime_error(refusal->reason);
     driver.enable({&request.name, 1});
     return *driver.find(request.name);
   }
 
-  std::uint64_t count(const pmu::Event& event) const { return driver.peek(event).count; }
+  std::uint64_t count(const driver::Event& event) const { return driver.peek(event).count; }
 
-  pmu::Driver driver;
+  driver::Driver driver;
 };
 
 inline std::string raw(std::uint64_t code) { return text::cat('r', text::hex_digits(code, 4)); }

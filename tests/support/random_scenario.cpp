@@ -59,7 +59,7 @@ json random_settings(Dice& dice, std::string_view cpu) {
 
 json writing(const json& name, std::uint64_t value) { return {{"write", name}, {"value", value}}; }
 
-void program_intel(Dice& dice, const model::CpuModel& cpu, json& steps, json& handler) {
+void program_intel(Dice& dice, const model::PmuDescription& cpu, json& steps, json& handler) {
   steps.push_back(writing(msr::fixed_control, dice.between(0, 0xfff) & 0xbbb));
   if (const auto* select = cpu.find_register(msr::lbr_select);
       select != nullptr && dice.one_in(2)) {
@@ -85,7 +85,7 @@ void program_intel(Dice& dice, const model::CpuModel& cpu, json& steps, json& ha
   append(steps, restart);
 }
 
-json random_open(Dice& dice, const model::CpuModel& cpu, const std::string& name) {
+json random_open(Dice& dice, const model::PmuDescription& cpu, const std::string& name) {
   const bool intel = cpu.find_register(msr::global_status) != nullptr;
   const bool precise = intel && dice.one_in(3);
   const bool sampling = precise || !dice.one_in(3);

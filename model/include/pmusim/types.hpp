@@ -134,6 +134,13 @@ struct Batch {
   std::span<const RetiredAddresses> addresses{};
 };
 
+/// How far the PMU got with some work.
+struct Retired {
+  Cycle cycles = 0;  ///< Fewer than were offered if it stopped early, as for a PMI that fell due.
+  Address ip = 0;    ///< Where the rest starts.
+  bool pmi = false;  ///< The level that the interrupt line then has.
+};
+
 struct CpuidResult {
   std::uint32_t eax = 0, ebx = 0, ecx = 0, edx = 0;
 };

@@ -1,0 +1,23 @@
+// Users' names and numbers, looked up and checked. A wrong one throws std::invalid_argument.
+#pragma once
+
+#include <string_view>
+
+#include "model/device/description.hpp"
+#include "model/device/hardware.hpp"
+#include "model/stimulus/signal_bus.hpp"
+
+namespace pmusim::api {
+
+Signal find_signal(const model::PmuDescription& cpu, model::SignalBus& signals, std::uint64_t code);
+Signal find_signal(const model::PmuDescription& cpu, model::SignalBus& signals,
+                   std::string_view name);
+std::uint64_t total(const model::SignalBus& signals, Signal signal);
+
+RegisterNumber find_register(const model::PmuDescription& cpu, std::string_view name);
+std::uint64_t peek(const model::PmuDescription& cpu, const model::Hardware& hardware,
+                   RegisterNumber number);
+
+void check_latency(Cycle latency);
+
+}  // namespace pmusim::api

@@ -1,0 +1,54 @@
+// The inside of a `Pmu`: a device in a platform's kernel.
+#pragma once
+
+#include "model/api/retirement.hpp"
+#include "pmusim/systemc.hpp"
+
+namespace pmusim {
+namespace api {
+
+/// The platform's memory, a word at a time.
+class WordMemory final : public model::Host {
+ public:
+  std::function<std::uint64_t(Address)> load;
+  std::function<void(Address, std::uint64_t)> store;
+
+  bool read(Address address, std::span<std::uint64_t> words) override {
+    for (std::size_t at = 0; at < words.size(); ++at) words[at] = load(address + 8 * at);
+    return true;
+  }
+  bool write(Address address, std::span<const std::uint64_t> words) override {
+    for (std::size_t at = 0; at < words.size(); ++at) store(address + 8 * at, words[at]);
+    return true;
+  }
+};
+
+}  // namespace api
+
+class Pmu::State : public sc_core::sc_module, public tlm::tlm_fw_transport_if<> {
+  // First, so that it outlives what refers to it. Reach it through `retirement`.
+  model::Device device_;
+
+ public:
+  State(const sc_core::sc_module_name& name, Pmu& ports, std::string_view cpu,
+        const PmuOptions& options);
+
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  unsigned transport_dbg(tlm::tlm_generic_payload& payload) override;
+  tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+  bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) override;
+
+  api::WordMemory memory;
+  api::TimedOutputs outputs{"outputs"};
+  api::Retirement retirement;
+
+ private:
+  SC_HAS_PROCESS(State);
+  void on_reset() { retirement.reset(); }
+  void after_transaction(const sc_core::sc_time& delay);
+
+  sc_core::sc_in<bool>& reset_;
+};
+
+}  // namespace pmusim

@@ -1,0 +1,47 @@
+// Turns the cycles that a platform's core retires into the time of its kernel.
+#pragma once
+
+#include <optional>
+
+#include "model/api/timed_outputs.hpp"
+#include "model/device/cycle_queue.hpp"
+#include "pmusim/systemc.hpp"
+
+namespace pmusim::api {
+
+class Retirement : public RetireInterface {
+ public:
+  Retirement(model::Device& device, TimedOutputs& outputs, const sc_core::sc_time& period)
+      : device_(device), outputs_(outputs), period_(period) {}
+
+  Retired retire(const Work& work, sc_core::sc_time& delay) override;
+  Retired retire_batch(const Batch& batch, std::uint32_t first, sc_core::sc_time& delay) override;
+  Retired halt(Cycle cycles, sc_core::sc_time& delay) override;
+  void acknowledge_pmi(const sc_core::sc_time& delay) override;
+  void claim_pmi() override;
+  void return_from_pmi() override;
+
+  bool write(RegisterNumber number, std::uint64_t value, Cycle cycles, sc_core::sc_time& delay);
+  void reset();
+
+  /// The device, with every cycle that has been handed over.
+  model::Device& device() {
+    queue_.flush();
+    return device_;
+  }
+  Cycle now() const { return queue_.now(); }
+
+ private:
+  template <class Run>
+  Retired timed(Cycle offered, sc_core::sc_time& delay, const Run& run);
+  void require_time(Cycle cycles, const sc_core::sc_time& delay) const;
+  void require_handler(std::string_view call) const;
+
+  model::Device& device_;
+  model::CycleQueue queue_{device_};
+  TimedOutputs& outputs_;
+  sc_core::sc_time period_;
+  std::optional<InterruptFrame> handling_;
+};
+
+}  // namespace pmusim::api

@@ -1,0 +1,41 @@
+#include "model/core/loop_skipper.hpp"
+
+#include <algorithm>
+
+namespace pmusim::model {
+
+void LoopSkipper::capture(LoopState& state) {
+  state.clear();
+  device_.expose(state);
+}
+
+void LoopSkipper::begin() {
+  capture(before_);
+  start_ = device_.now();
+  start_ip_ = device_.ip();
+  start_jumps_ = device_.jumps();
+  start_disturbances_ = disturbances();
+}
+
+std::uint64_t LoopSkipper::skip(std::uint64_t remaining) {
+  if (disturbances() != start_disturbances_) return 0;
+  const Address drift = device_.ip() - start_ip_;
+  // After a jump the ip must recur. Without one it moves on, through code that may be wanted.
+  if (drift != 0 && (device_.jumps() != start_jumps_ || core_.code().wants(device_.ip()))) return 0;
+
+  const Cycle now = device_.now();
+  const Cycle cycles = now - start_;
+  if (cycles != 0) {
+    const Cycle horizon = std::min(core_.horizon(), device_.horizon());
+    if (device_.engine() == Engine::step || horizon <= now) return 0;
+    // The cycle at the horizon is run for real, by whoever is waiting for it.
+    remaining = std::min(remaining, (horizon - now - 1) / cycles);
+  }
+  if (remaining == 0) return 0;
+  capture(after_);
+  const std::uint64_t times = std::min(remaining, after_.repeats_since(before_, cycles));
+  if (times != 0) device_.skip_iterations(before_, after_, times, drift);
+  return times;
+}
+
+}  // namespace pmusim::model

@@ -1,0 +1,24 @@
+// The one place that knows every CPU.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/device/description.hpp"
+
+namespace pmusim::model {
+
+struct CpuChoice {
+  std::string name;
+  bool smt = true;
+  std::optional<unsigned> model{};  ///< The CPUID model to present instead of the usual one.
+};
+
+std::vector<std::string_view> cpu_names();
+/// Throws std::invalid_argument, naming the nearest CPU, if there is no such.
+std::shared_ptr<const PmuDescription> describe_cpu(const CpuChoice& choice);
+
+}  // namespace pmusim::model

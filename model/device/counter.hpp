@@ -1,0 +1,123 @@
+// One counter of any CPU: a value, a rule, and a gate that control registers open.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "model/arch/field.hpp"
+#include "model/device/count_rule.hpp"
+
+namespace pmusim::model {
+
+class LoopState;
+class SignalTable;
+
+/// Null while a counter counts; otherwise the reason that it does not, as a clause that outlives
+/// the run, such as "EN is clear in its event select".
+using Gate = const char*;
+
+class Counter {
+ public:
+  /// It overflows on reaching `overflow_at`: 0 for a carry, the top bit for turning negative.
+  Counter(std::string name, unsigned width, std::uint64_t overflow_at = 0)
+      : mask_(arch::low_bits(width)), overflow_at_(overflow_at), name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+  const std::uint64_t& value() const { return value_; }
+  const CountRule& rule() const { return rule_; }
+  Gate gate(Mode mode) const { return gates_[static_cast<std::size_t>(mode)]; }
+  /// What it can add without overflowing.
+  std::uint64_t room() const { return (overflow_at_ - 1 - value_) & mask_; }
+  /// Its signal's value in the last cycle, and what that added.
+  const std::uint64_t& last_input() const { return last_input_; }
+  std::uint64_t last_increment() const { return last_increment_; }
+
+  void write(std::uint64_t value) { value_ = value & mask_; }
+  void set_rule(const CountRule& rule) { rule_ = rule; }
+  void set_gates(Gate user, Gate kernel) { gates_ = {user, kernel}; }
+  void forget_last_cycle() { qualified_ = false; }
+
+  /// The cycles of `span`, up to `limit`, that it takes to add more than `room`.
+  Cycle cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit) const {
+    return gate(span) != nullptr ? limit : rule_.cycles_to_exceed(room, span, limit, qualified_);
+  }
+
+  /// Counts the first `cycles` of `span`, of which only the last may overflow. True if it does.
+  bool count(const Span& span, Cycle cycles) {
+    if (cycles == 1) return count_cycle(rule_.input(span, 0), gate(span));
+    if (gate(span) == nullptr) {
+      value_ += rule_.sum(span, 0, cycles - 1, qualified_);
+      qualified_ = rule_.qualified_before(span, cycles - 1, qualified_);
+    }
+    return count_cycle(rule_.input(span, cycles - 1), gate(span));
+  }
+
+  void expose(LoopState& state);
+
+  /// What it would count from now on, and in which modes.
+  std::string describe(const SignalTable& signals) const;
+  /// Why it did or did not count in the last cycle, in a sentence.
+  std::string explain_last_cycle(const SignalTable& signals) const;
+
+ private:
+  Gate gate(const Span& span) const { return span.halted ? "the core is halted" : gate(span.mode); }
+
+  bool count_cycle(unsigned input, Gate closed) {
+    const CountRule rule = rule_;
+    const unsigned added = closed == nullptr ? rule.increment(input, qualified_) : 0;
+    const bool overflows = added > room();
+    value_ = (value_ + added) & mask_;
+    qualified_ = closed == nullptr && rule.qualify(input) != 0;
+    last_input_ = input;
+    last_increment_ = added;
+    last_rule_ = rule_;
+    last_gate_ = closed;
+    return overflows;
+  }
+
+  std::uint64_t value_ = 0;
+  std::uint64_t mask_;
+  std::uint64_t overflow_at_;
+  CountRule rule_;
+  bool qualified_ = false;
+  std::array<Gate, 2> gates_{"it is off", "it is off"};
+
+  std::uint64_t last_input_ = 0;
+  std::uint64_t last_increment_ = 0;
+  CountRule last_rule_;
+  Gate last_gate_ = "no cycle has run yet";
+  std::string name_;
+};
+
+/// One bit for each counter, by its place in `PmuDescription::counters`.
+using CounterMask = std::uint32_t;
+
+struct Counted {
+  Cycle cycles = 0;
+  CounterMask overflows = 0;
+  bool eventful = false;  ///< The hardware has more to do about the last cycle.
+};
+
+/// Runs all `counters` over `span` until one overflows, or for `limit` cycles.
+inline Counted count_until_overflow(std::span<Counter* const> counters, const Span& span,
+                                    Cycle limit) {
+  const auto count_all = [counters](const Span& stimulus, Cycle cycles)
+      __attribute__((always_inline)) {
+    Counted counted{.cycles = cycles};
+    for (std::size_t index = 0; index < counters.size(); ++index) {
+      if (counters[index]->count(stimulus, cycles)) counted.overflows |= CounterMask{1} << index;
+    }
+    counted.eventful = counted.overflows != 0;
+    return counted;
+  };
+  // These calls are alike. Each lets the compiler drop the tests that its case has settled, and
+  // with a copy it need not reload the span after each store.
+  if (limit == 1) return span.lanes == nullptr ? count_all(Span(span), 1) : count_all(span, 1);
+  for (const Counter* counter : counters) {
+    limit = counter->cycles_to_exceed(counter->room(), span, limit);
+  }
+  return span.lanes == nullptr ? count_all(Span(span), limit) : count_all(span, limit);
+}
+
+}  // namespace pmusim::model

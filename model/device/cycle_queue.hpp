@@ -1,0 +1,67 @@
+// Gives a CPU that has one cycle at a time most of the speed of a batch.
+//
+// While the device can promise that nothing will happen, cycles are only written down, and run
+// later as one batch. A cycle in which something might happen is left to the caller, so each PMI
+// still falls due in the call that causes it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/device/device.hpp"
+
+namespace pmusim::model {
+
+class CycleQueue {
+ public:
+  explicit CycleQueue(Device& device) : device_(device) {}
+
+  /// If this is false, the caller must `drain`, run `work` itself, and then call `follow`.
+  bool offer(const Work& work) { return size_ != capacity_ && push(work); }
+  /// Runs what is queued, and returns its cycles.
+  Cycle drain() {
+    capacity_ = 0;
+    return size_ == 0 ? 0 : run_queued();
+  }
+  /// Starts to queue, for `most` cycles or fewer, once enough in a row have been like `work`.
+  void follow(const Work& work, Cycle most = never);
+  /// The same as `drain`, before anything else looks at the device or moves it.
+  Cycle flush() {
+    streak_ = 0;
+    return drain();
+  }
+
+  Cycle now() const { return device_.now() + size_; }
+  Address ip() const { return size_ == 0 ? device_.ip() : addresses_[size_ - 1].next; }
+
+ private:
+  static constexpr std::uint32_t longest = 2048;
+  /// Lanes a power of two apart would fall in the same sets of the cache.
+  static constexpr std::size_t lane_stride = longest + 64;
+
+  static bool is_plain(const Work& work) {
+    return work.cycles == 1 && !has_details(work) && !(work.branch && work.branch->to_mode);
+  }
+
+  bool push(const Work& work);
+  void open(Cycle most);
+  Cycle run_queued();
+
+  Device& device_;
+
+  // What the cycles have in common, and how many in a row have had it.
+  std::optional<Mode> mode_;
+  std::vector<SignalLane> lanes_;
+  std::uint64_t streak_ = 0;
+
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = 0;
+  std::uint64_t headroom_ = 0;
+  Address first_ip_ = 0;
+  std::vector<std::uint8_t> values_;
+  std::vector<BatchBranch> branches_;
+  std::vector<RetiredAddresses> addresses_;
+};
+
+}  // namespace pmusim::model

@@ -1,0 +1,265 @@
+#include "model/device/device.hpp"
+
+#include <array>
+#include <utility>
+
+namespace pmusim::model {
+
+Device::Device(std::shared_ptr<const PmuDescription> cpu, const DeviceOptions& options)
+    : cpu_(std::move(cpu)),
+      engine_(options.board.engine),
+      environment_(options.signals ? *options.signals : SignalTable(*cpu_)),
+      board_(*cpu_, environment_, options.board),
+      hardware_(board_.hardware()) {
+  const Cycle latency = options.pmi_latency.value_or(cpu_->default_timing.pmi_latency);
+  set_latency([latency] { return latency; });
+  environment_.outside_apic_ = options.outside_apic;
+  environment_.journal.attach(monitors_.emplace(*cpu_, environment_));
+}
+
+inline Cycle Device::run_hardware(const Span& span, Cycle limit) {
+  const Counted counted = hardware_.count(span, limit);
+  environment_.now_ += counted.cycles;
+  if (counted.eventful) hardware_.react(span, counted);
+  return counted.cycles;
+}
+
+Cycle Device::run_clocked(const Span& span, Cycle limit) {
+  struct {
+    Span rest;
+    Cycle end;
+  } progress{span, now() + limit};
+  board_.run_clock([this, &progress] {
+    progress.rest.drop(run_hardware(progress.rest, 1));
+    return now() != progress.end && !environment_.journal.has_news();
+  });
+  return span.cycles - progress.rest.cycles;
+}
+
+/// Runs the start of a span that has been presented.
+inline Cycle Device::run(const Span& span, Cycle limit) {
+  limit = std::min({limit, span.cycles, horizon() - now()});
+  const Cycle cycles =
+      engine_ == Engine::skip ? run_hardware(span, limit) : run_clocked(span, limit);
+  ip_ = span.ip_after(cycles);
+  mode_ = span.branches.empty() ? span.mode : span.to_mode;
+  if (!span.overhead && !in_handler()) environment_.workload_cycles_ += cycles;
+  last_ = {.ip = ip_,
+           .mode = static_cast<std::uint64_t>(span.mode),
+           .halted = span.halted,
+           .in_handler = in_handler(),
+           .pmi = line_,
+           .routine = routine_};
+  return cycles;
+}
+
+Cycle Device::advance(Span& steady, std::span<const SignalLevel> levels, Cycle limit) {
+  if (next_visit_ <= now()) settle();
+  SignalBus::Presented presented(environment_.signals);
+  environment_.signals.present(steady, levels);
+  const Cycle cycles = run(steady, limit);
+  environment_.signals.withdraw(levels, cycles);
+  presented.release();
+  jumps_ += !steady.branches.empty() && steady.branches.front().taken;
+  steady.cycles -= cycles;
+  steady.ip = ip_;
+  deliver_news();
+  return cycles;
+}
+
+Cycle Device::advance(BatchSlice& slice, Cycle limit) {
+  if (next_visit_ <= now()) settle();
+  Span& span = slice.span();
+  SignalBus::Presented presented(environment_.signals);
+  environment_.signals.present(span, slice.lanes());
+  const Cycle cycles = run(span, limit);
+  jumps_ += !span.branches.empty() || span.addresses != nullptr;
+  // Finding the next ip reads the lanes, so it comes before they are withdrawn.
+  const Span whole = span;
+  span.drop(cycles);
+  environment_.signals.withdraw(whole, slice.lanes(), cycles);
+  presented.release();
+  deliver_news();
+  return cycles;
+}
+
+/// Calls `step` with the cycles that are left, until there are none or `stop` says so.
+template <class Step>
+Cycle Device::run_until(Stop stop, Cycle cycles, const Step& step) {
+  const auto events = [this] { return totals().overflows + totals().pebs_records; };
+  const bool line_was_high = line_;
+  const std::uint64_t events_before = events();
+  Cycle done = 0;
+  while (done < cycles && line_ == line_was_high &&
+         (stop == Stop::at_pmi || events() == events_before)) {
+    done += step(cycles - done);
+  }
+  return done;
+}
+
+Cycle Device::retire(const Work& work, Stop stop) {
+  const bool ends_in_write = std::exchange(write_follows_, false);
+  BatchBranch branch;
+  Span span = span_of(work, work.mode.value_or(default_mode()), work.ip.value_or(ip_), branch);
+  if (work.ip) jump(*work.ip);
+  return run_until(stop, work.cycles, [&](Cycle left) {
+    span.ends_in_write = ends_in_write && left == 1;
+    return advance(span, work.signals, ends_in_write && left > 1 ? left - 1 : left);
+  });
+}
+
+Cycle Device::retire(const Batch& batch, std::uint32_t first, Stop stop) {
+  BatchSlice slice(batch, batch.mode.value_or(default_mode()), first);
+  if (batch.ip) jump(*batch.ip);
+  return run_until(stop, batch.cycles - first, [&](Cycle left) {
+    if (slice.span().cycles == 0) slice.next(ip_);
+    return advance(slice, left);
+  });
+}
+
+Cycle Device::halt(Cycle cycles, Stop stop) {
+  Span span{.cycles = cycles, .mode = default_mode(), .halted = true, .ip = ip_};
+  return run_until(stop, cycles, [&](Cycle left) { return advance(span, {}, left); });
+}
+
+void Device::spend(const Overhead& overhead) {
+  spend(overhead, [this](Span& span, std::span<const SignalLevel> levels) {
+    advance(span, levels, span.cycles);
+  });
+}
+
+Cycle Device::quiet_cycles(Mode mode, std::uint8_t ceiling) const {
+  const Cycle next_stop =
+      next_visit_ <= now() && !is_watched() ? (line_ ? never : pending().next_due()) : horizon();
+  if (next_stop <= now()) return 0;
+  return std::min(next_stop - now() - 1, hardware_.quiet_cycles(mode, ceiling));
+}
+
+void Device::end_access(const BusCycle& bus) {
+  last_.bus = bus;
+  ++accesses_;
+  revisit();
+}
+
+std::optional<std::uint64_t> Device::read(BusAddress address) {
+  const auto value = board_.read(address);
+  deliver_news();
+  return value;
+}
+
+std::optional<CpuidResult> Device::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
+  const auto result = board_.cpuid(leaf, subleaf);
+  deliver_news();
+  return result;
+}
+
+bool Device::write(RegisterNumber number, std::uint64_t value) {
+  const bool accepted = board_.write(number, value);
+  deliver_news();
+  return accepted;
+}
+
+void Device::update_line() {
+  const bool level = pending().next_due() <= now();
+  if (std::exchange(line_, level) != level) board_.drive_pmi(level);
+}
+
+void Device::deliver() {
+  if (!line_) {
+    update_line();
+    last_.pmi |= line_;
+  }
+  revisit();
+  environment_.journal.deliver(now());
+  if (environment_.host.has_thrown()) environment_.host.rethrow();
+}
+
+InterruptFrame Device::take_pmi() {
+  const InterruptFrame interrupted = frame();
+  environment_.pending_.take(now());
+  update_line();
+  ++pmis_;
+  ++handlers_;
+  hardware_.on_interrupt(interrupted);
+  announce(happening::PmiTaken{interrupted});
+  return interrupted;
+}
+
+void Device::return_from_pmi() {
+  if (!in_handler()) return;
+  --handlers_;
+  announce(happening::PmiReturned{});
+}
+
+void Device::lose_pmi() {
+  while (pending().next_due() <= now()) {
+    environment_.journal.add(happening::PmiLost{pending().next().raised});
+    environment_.pending_.drop_next();
+  }
+  update_line();
+  deliver_news();
+}
+
+void Device::inject_pmi(Cycle latency) {
+  environment_.raise_pmi(latency);
+  deliver_news();
+}
+
+void Device::reset() {
+  warnings_before_reset_ = warnings();
+  hardware_.reset();
+  environment_.pending_.take(never);
+  update_line();
+  handlers_ = 0;
+  announce(happening::Note{"the PMU is reset"});
+  monitors_.emplace(*cpu_, environment_);
+}
+
+void Device::watch(Observer& observer) {
+  environment_.journal.attach(observer);
+  revisit();
+}
+
+void Device::announce(Happening happening) {
+  environment_.journal.add(std::move(happening));
+  deliver();
+}
+
+void Device::settle() {
+  next_visit_ = never;
+  if (!is_watched()) return;
+  for (Observer* observer : environment_.journal.observers()) observer->on_settled(now());
+  for (const Observer* observer : environment_.journal.observers()) {
+    next_visit_ = std::min(next_visit_, std::max(observer->next_visit(now()), now() + 1));
+  }
+}
+
+std::vector<Warning> Device::warnings() const {
+  std::vector<Warning> all = warnings_before_reset_;
+  for (Warning& warning : monitors_->warnings()) all.push_back(std::move(warning));
+  return all;
+}
+
+Probes Device::probes() const {
+  Probes probes;
+  add_activity_probes(*this, probes);
+  hardware_.add_probes(probes);
+  return probes;
+}
+
+void Device::expose(LoopState& state) {
+  state.growing(environment_.now_);
+  state.growing(environment_.workload_cycles_);
+  state.growing(ip_);
+  state.latched_ip(last_.ip, now());
+  environment_.signals.expose(state);
+  hardware_.expose(state);
+}
+
+void Device::skip_iterations(const LoopState& before, const LoopState& after, std::uint64_t times,
+                             Address drift) {
+  after.repeat(before, times, drift);
+  hardware_.on_iterations_skipped(times);
+}
+
+}  // namespace pmusim::model

@@ -1,0 +1,74 @@
+// A PMU as its core and the tools see it, without SystemC's headers.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/arch/cpu.hpp"
+#include "model/device/counter.hpp"
+#include "model/observe/probe.hpp"
+#include "model/stimulus/loop_state.hpp"
+
+namespace pmusim::model {
+
+/// A part of the hardware laid out for a person to read.
+struct UnitView {
+  std::string_view name;  ///< "lbr", "pebs", "muxes"
+  std::vector<std::string> lines;
+};
+
+class Hardware {
+ public:
+  virtual ~Hardware() = default;
+
+  /// Counts up to `limit` cycles of `span`, at least one, and stops after the first in which
+  /// something happens. The clock still shows the span's start.
+  virtual Counted count(const Span& span, Cycle limit) = 0;
+  /// Acts on the last of those cycles, if it was eventful. The clock now shows its end.
+  virtual void react(const Span& span, const Counted& counted) = 0;
+  /// What each counter can add in `mode` with nothing happening.
+  virtual std::uint64_t headroom(Mode mode) const {
+    std::uint64_t least = never;
+    for (const Counter* counter : counters()) {
+      if (counter->gate(mode) == nullptr) least = std::min(least, counter->room());
+    }
+    return least;
+  }
+  /// Cycles of `mode` in which nothing can happen, if no signal is above `ceiling` in any.
+  Cycle quiet_cycles(Mode mode, std::uint8_t ceiling) const {
+    Cycle least = headroom(mode) == 0 ? 0 : never;
+    for (const Counter* counter : counters()) {
+      const unsigned most = counter->rule().most_per_cycle(ceiling);
+      if (counter->gate(mode) == nullptr && most != 0)
+        least = std::min(least, counter->room() / most);
+    }
+    return least;
+  }
+  /// Whether turning interrupts off holds a PMI back, as it does not an NMI.
+  virtual bool pmi_is_maskable() const = 0;
+  /// The core is taking a PMI.
+  virtual void on_interrupt(const InterruptFrame& /*frame*/) {}
+  /// Puts every register back to its reset value.
+  virtual void reset() = 0;
+
+  /// Lists all that an iteration of a loop can change, other than what it simply overwrites.
+  virtual void expose(LoopState& state) = 0;
+  /// What was last exposed has just been moved on by `times` whole iterations, at least one.
+  virtual void on_iterations_skipped(std::uint64_t /*times*/) {}
+
+  /// A register's value with no effect; nothing if this CPU lacks it.
+  virtual std::optional<std::uint64_t> peek(RegisterNumber number) const = 0;
+  /// In the order of `PmuDescription::counters`.
+  virtual std::span<Counter* const> counters() const = 0;
+  /// How a counter's signal reaches it, where there is more to say than the signal's name.
+  virtual std::string route_to(unsigned /*counter*/) const { return {}; }
+  virtual std::optional<arch::BranchOrigin> lbr_origin(unsigned /*entry*/) const { return {}; }
+  virtual std::vector<UnitView> views() const { return {}; }
+  virtual void add_probes(Probes& probes) const = 0;
+};
+
+}  // namespace pmusim::model

@@ -1,0 +1,60 @@
+#include "model/stimulus/batch_slice.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace pmusim::model {
+
+BatchSlice::BatchSlice(const Batch& batch, Mode mode, std::uint32_t first)
+    : batch_(batch), start_(first) {
+  if (first > batch.cycles) throw std::invalid_argument("a batch cannot start after its end");
+  const auto is_short = [&](const SignalLane& lane) { return lane.values.size() < batch.cycles; };
+  if (std::any_of(batch.lanes.begin(), batch.lanes.end(), is_short) ||
+      (!batch.addresses.empty() && batch.addresses.size() < batch.cycles)) {
+    throw std::invalid_argument("a batch needs a value for every cycle in each of its lists");
+  }
+  if (!batch.branches.empty() && batch.branches.back().cycle >= batch.cycles) {
+    throw std::invalid_argument("a batch has a branch after its last cycle");
+  }
+  const auto is_past = [first](const BatchBranch& branch) { return branch.cycle < first; };
+  later_branches_ = {std::partition_point(batch.branches.begin(), batch.branches.end(), is_past),
+                     batch.branches.end()};
+  span_.mode = span_.to_mode = checked(mode);
+  span_.length = batch.length;
+  span_.addresses = batch.addresses.empty() ? nullptr : batch.addresses.data();
+  lanes_.reserve(batch.lanes.size() + 2);
+}
+
+bool BatchSlice::next(Address ip) {
+  const std::uint32_t size = std::min(longest, batch_.cycles - start_);
+  std::fill_n(branches_.begin(), size, 0);
+  std::fill_n(branch_misses_.begin(), size, 0);
+  std::size_t count = 0;
+  std::uint32_t earliest = start_;
+  for (const BatchBranch& branch : later_branches_) {
+    if (branch.cycle >= start_ + size && size != 0) break;
+    if (branch.cycle < earliest || size == 0) {
+      throw std::invalid_argument("a batch's branches must be in order, at most one in a cycle");
+    }
+    checked(branch.kind);
+    earliest = branch.cycle + 1;
+    branches_[branch.cycle - start_] = 1;
+    branch_misses_[branch.cycle - start_] = branch.mispredicted;
+    ++count;
+  }
+
+  lanes_.assign({{Signal::branches, branches_}, {Signal::branch_misses, branch_misses_}});
+  for (const auto& [signal, values] : batch_.lanes) {
+    lanes_.push_back({signal, values.subspan(start_, size)});
+  }
+  span_.cycles = size;
+  span_.ip = ip;
+  span_.lane_offset = 0;
+  span_.position = start_;
+  span_.branches = later_branches_.first(count);
+  later_branches_ = later_branches_.subspan(count);
+  start_ += size;
+  return size != 0;
+}
+
+}  // namespace pmusim::model

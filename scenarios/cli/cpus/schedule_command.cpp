@@ -1,0 +1,107 @@
+#include "model/arch/text.hpp"
+#include "scenarios/cli/json_output.hpp"
+#include "scenarios/cli/scenario_options.hpp"
+
+namespace pmusim::cli {
+namespace {
+
+using text::hex;
+
+constexpr std::size_t most_events = 1000;
+/// A precise event needs a period, and any long one gives the same placement.
+constexpr std::uint64_t precise_period = 1'000'000;
+
+void add_requests(std::vector<driver::EventRequest>& requests, std::span<const std::string> lists) {
+  for (const std::string& list : lists) {
+    for (const std::string& text : driver::split_event_list(list)) {
+      driver::EventSpec spec = driver::parse_event(text);
+      const std::uint64_t period = spec.modifiers.precise != 0 ? precise_period : 0;
+      requests.push_back({text, std::move(spec), period});
+      if (requests.size() > most_events)
+        throw UsageError("at most 1,000 events can be scheduled at once");
+    }
+  }
+}
+
+void print_refusal(const driver::Refusal& refusal, bool as_json) {
+  if (as_json) {
+    print_json({{"ok", false},
+                {"reason", refusal.reason},
+                {"conflict", refusal.conflict},
+                {"error", name_of(refusal.error)}});
+  } else {
+    std::cout << refusal.reason << " (" << name_of(refusal.error) << ").\n";
+  }
+}
+
+void print_plan(const driver::Driver& driver, const driver::Plan& plan,
+                std::span<const driver::EventRequest> requests, std::size_t pinned, bool as_json) {
+  Json out{{"ok", true}, {"events", Json::array()}, {"registers", Json::object()}};
+  std::string table = "counter  code          event\n";
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    const std::string code = hex(plan.slots[index].code);
+    const std::string counter = driver.counter_name(plan.slots[index].counter);
+    out[index < pinned ? "pinned" : "events"].push_back(
+        {{"event", requests[index].name}, {"code", code}, {"counter", counter}});
+    table += text::cat(text::padded(counter, 9), text::padded(code, 14), requests[index].name,
+                       index < pinned ? " (pinned)\n" : "\n");
+  }
+  for (const auto& [name, value] : plan.registers) {
+    out["registers"][name] = hex(value);
+    table += text::cat(name, " = ", hex(value), '\n');
+  }
+  if (as_json) {
+    print_json(out);
+  } else {
+    std::cout << table;
+  }
+}
+
+int schedule(const Arguments& arguments) {
+  if (!arguments.operands.empty() || !arguments.has("event"))
+    throw UsageError("list the events after -e, with commas between them");
+  model::System system(chosen_cpu(arguments));
+  const runner::Firmware firmware(system, {});
+
+  std::vector<driver::EventRequest> requests;
+  add_requests(requests, arguments.all("pinned"));
+  const std::size_t pinned = requests.size();
+  add_requests(requests, arguments.all("event"));
+  auto outcome = firmware.driver().try_together(requests);
+  for (std::size_t member = pinned + 1; member < requests.size(); ++member) {
+    const driver::EventRequest& request = requests[member];
+    if (!request.spec.modifiers.pinned || std::holds_alternative<driver::Refusal>(outcome))
+      continue;
+    outcome = driver::Refusal{driver::Errno::invalid,
+                              request.name + " is refused: only a group's leader may have :D",
+                              {request.name}};
+  }
+
+  if (const auto* refusal = std::get_if<driver::Refusal>(&outcome)) {
+    print_refusal(*refusal, arguments.has("json"));
+    return exit_failure;
+  }
+  print_plan(firmware.driver(), std::get<driver::Plan>(outcome), requests, pinned,
+             arguments.has("json"));
+  return exit_success;
+}
+
+}  // namespace
+
+Command schedule_command() {
+  return {"schedule",
+          "--cpu CPU -e SPEC,SPEC... [OPTIONS]",
+          "Place events on the counters as one group, or say which of them clash and why.",
+          {cpu_option,
+           {"event,e", "SPEC,...",
+            "the group's events, in perf's syntax or by their vendor's names", true},
+           {"pinned", "SPEC", "an event that is on a counter already, as a watchdog is", true},
+           no_smt_option,
+           {"json", "", "print the result as JSON"}},
+          "  pmusim schedule --cpu skylake -e cycles,instructions,LLC-loads,LLC-load-misses\n"
+          "  pmusim schedule --cpu ivybridge -e r0148,r08a3\n"
+          "  pmusim schedule --cpu power4 -e PM_CYC,PM_FPU_FIN,PM_INST_CMPL --json\n",
+          schedule};
+}
+
+}  // namespace pmusim::cli

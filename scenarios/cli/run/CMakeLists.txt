@@ -1,0 +1,1 @@
+pmusim_commands(scenarios/cli/run pmusim_stepper)

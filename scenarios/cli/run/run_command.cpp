@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+
+#include "model/arch/text.hpp"
+#include "model/observe/gtkw.hpp"
+#include "scenarios/cli/run/run_file.hpp"
+
+namespace pmusim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using runner::Verdict;
+using text::cat;
+
+bool has_scenario_ending(const fs::path& path) {
+  const std::string ending = text::lower(path.extension().string());
+  return ending == ".json" || ending == ".jsonc";
+}
+
+/// Whether a folder, perhaps reached through a link, is one of those that contain it.
+bool leads_back(const fs::path& folder, int depth) {
+  fs::path outer = folder;
+  for (; depth >= 0; --depth) {
+    outer = outer.parent_path();
+    if (fs::equivalent(outer, folder)) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> scenarios_in(const fs::path& folder) {
+  std::vector<std::string> found;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::follow_directory_symlink),
+       end;
+       entry != end; ++entry) {
+    const std::string name = text::lower(entry->path().filename().string());
+    if (name.starts_with('.') ||
+        (entry->is_directory() && leads_back(entry->path(), entry.depth()))) {
+      entry.disable_recursion_pending();
+    } else if (has_scenario_ending(name) && !name.ends_with(".schema.json") &&
+               (entry->is_regular_file() || !entry->exists())) {
+      found.push_back(entry->path());
+    }
+  }
+  if (found.empty())
+    throw UsageError(
+        cat("there is no .json file in ", text::quote(folder.string()), " or below it"));
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+std::vector<std::string> scenario_files(const Arguments& arguments) {
+  if (arguments.operands.empty()) throw UsageError("name a scenario file, or a folder of them");
+  std::vector<std::string> files;
+  for (const std::string& path : arguments.operands) {
+    std::error_code ignored;  // Reading the file reports it.
+    const auto found = fs::is_directory(path, ignored) ? scenarios_in(path) : std::vector{path};
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+void refuse_overwriting(const std::vector<std::string>& files, const RunPlan& plan,
+                        const std::optional<std::string>& junit) {
+  std::vector<fs::path> outputs;
+  if (plan.vcd) outputs = {*plan.vcd, model::save_file_for(*plan.vcd)};
+  if (junit) outputs.emplace_back(*junit);
+  for (const fs::path& output : outputs) {
+    // As in `--junit *.json`, where the name was forgotten.
+    if (has_scenario_ending(output)) {
+      throw UsageError(cat(text::quote(output.string()),
+                           " is named like a scenario, and will not be overwritten; give the "
+                           "output a name of its own"));
+    }
+    std::error_code ignored;  // A path that does not exist is nobody's twin.
+    const auto is_it = [&](const fs::path& other) {
+      return other == output || fs::equivalent(other, output, ignored);
+    };
+    if (std::any_of(files.begin(), files.end(), is_it) ||
+        std::count_if(outputs.begin(), outputs.end(), is_it) > 1) {
+      throw UsageError(cat("writing ", text::quote(output.string()),
+                           " would overwrite another file of this run; choose another name"));
+    }
+  }
+}
+
+std::string totals(const std::vector<Verdict>& verdicts) {
+  const auto count = [&](Verdict verdict) {
+    return std::count(verdicts.begin(), verdicts.end(), verdict);
+  };
+  return cat(
+      count(Verdict::passed), " passed, ", count(Verdict::failed), " failed",
+      count(Verdict::skipped) > 0 ? cat(", ", count(Verdict::skipped), " skipped") : "",
+      count(Verdict::bad_input) > 0 ? cat(", ", count(Verdict::bad_input), " with bad input") : "",
+      '\n');
+}
+
+int run(const Arguments& arguments) {
+  const std::vector<std::string> files = scenario_files(arguments);
+  const Shard share = shard(arguments);
+  const std::uint64_t count = share.share_of(files.size());
+  const unsigned workers = jobs(arguments, 1);
+  const RunPlan plan{.options = run_options(arguments),
+                     .overrides = overrides(arguments),
+                     .json = arguments.has("json"),
+                     .timeline = arguments.has("timeline"),
+                     .summary = files.size() == 1 && !arguments.has("json"),
+                     .junit = arguments.has("junit"),
+                     .in_this_process = workers == 1 || count == 1,
+                     .vcd = arguments.get("vcd"),
+                     .window = vcd_window(arguments),
+                     .failure_vcd_folder = arguments.get("vcd-failures")};
+  if (plan.vcd && files.size() > 1)
+    throw UsageError("--vcd takes one scenario; for many, use --vcd-failures FOLDER");
+  refuse_overwriting(files, plan, arguments.get("junit"));
+  std::optional<model::OutputFile> junit;
+  if (plan.junit) junit.emplace(arguments.required("junit"));
+
+  std::vector<Verdict> verdicts;
+  std::string cases;
+  run_jobs(
+      count, workers,
+      [&](std::uint64_t index) { return run_file(files[share.item(index)], plan).to_message(); },
+      [&](std::uint64_t index, const std::optional<Message>& message) {
+        const FileReport report =
+            message ? FileReport::from_message(*message)
+                    : report_bad_input(
+                          {{files[share.item(index)]}, "the process that ran it was killed"}, plan);
+        std::cout << report.output << std::flush;
+        std::cerr << report.diagnostics;
+        verdicts.push_back(report.verdict);
+        cases += report.junit;
+      });
+  if (!plan.json && files.size() > 1) std::cout << totals(verdicts);
+  if (junit) {
+    junit->write(runner::junit_document(cases, verdicts));
+    junit->commit();
+  }
+  const Verdict worst =
+      verdicts.empty() ? Verdict::passed : *std::max_element(verdicts.begin(), verdicts.end());
+  return exit_status(worst);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      "run",
+      "PATH... [OPTIONS]",
+      "Run scenario files, and every .json file in or below a folder.",
+      with_run_options(
+          {{"json", "", "print a line of JSON for each scenario, with its final state"},
+           {"timeline", "", "print each overflow, freeze, PMI, access and decision"},
+           vcd_option,
+           vcd_window_option,
+           {"vcd-failures", "FOLDER", "keep a waveform around the first failure of each scenario"},
+           {"junit", "FILE", "write the results as JUnit XML"},
+           jobs_option,
+           shard_option}),
+      "  pmusim run scenarios/library/tour/03-lbr-freeze.json --timeline --vcd freeze.vcd\n"
+      "  pmusim run scenarios/library/tour/01-count.json --set cpu=haswell --json\n"
+      "  pmusim run scenarios/library -j 2 --strict --junit results.xml --vcd-failures waves\n",
+      run};
+}
+
+}  // namespace pmusim::cli

@@ -1,0 +1,108 @@
+#include "scenarios/programs/trace_writer.hpp"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace pmusim::program {
+
+using trace_format::Tag;
+
+TraceWriter::TraceWriter(const std::filesystem::path& path, Listener& next)
+    : file_(path), next_(next), serials_(trace_format::slots) {
+  file_.write(trace_format::magic);
+  write_word(trace_format::version);
+}
+
+template <class... Fields>
+void TraceWriter::record(const Fields&... fields) {
+  constexpr std::size_t usual_chunk = 1 << 20;
+  if (chunk_.size() >= usual_chunk) write_chunk();
+  (put(fields), ...);
+}
+
+void TraceWriter::put(std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) chunk_ += static_cast<char>(number | 0x80);
+  chunk_ += static_cast<char>(number);
+}
+
+void TraceWriter::put(const std::string& bytes) {
+  put(bytes.size());
+  chunk_ += bytes;
+}
+
+void TraceWriter::write_word(std::size_t word) {
+  for (unsigned shift = 0; shift < 32; shift += 8) {
+    file_.write(std::string(1, static_cast<char>(word >> shift)));
+  }
+}
+
+void TraceWriter::write_chunk() {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                     ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string frame(ZSTD_compressBound(chunk_.size()), '\0');
+  frame.resize(
+      ZSTD_compress2(context.get(), frame.data(), frame.size(), chunk_.data(), chunk_.size()));
+  write_word(chunks_++);
+  write_word(frame.size());
+  file_.write(frame);
+  chunk_.clear();
+}
+
+void TraceWriter::on_start(const Process& process) {
+  record(Tag::start, process.id, process.name, process.command);
+  next_.on_start(process);
+}
+
+void TraceWriter::on_mapping(const Mapping& mapping) {
+  record(Tag::mapping, mapping.start, mapping.size, mapping.offset, mapping.path, mapping.build_id);
+  next_.on_mapping(mapping);
+}
+
+void TraceWriter::on_thread(ThreadId thread) {
+  record(Tag::thread, thread);
+  next_.on_thread(thread);
+}
+
+void TraceWriter::on_thread_exit() {
+  record(Tag::thread_exit);
+  next_.on_thread_exit();
+}
+
+void TraceWriter::define(std::size_t slot, const Block& block) {
+  const auto& kinds = trace_format::branch_kinds;
+  const auto kind = std::find(kinds.begin(), kinds.end(), block.branch()) - kinds.begin();
+  std::string lengths;
+  for (unsigned index = 0; index < block.size(); ++index) {
+    lengths += static_cast<char>(block.length(index));
+  }
+  record(Tag::define, slot, block.start(), lengths, static_cast<std::uint64_t>(kind),
+         block.target());
+  serials_[slot] = block.serial();
+}
+
+void TraceWriter::on_blocks(std::span<const RetiredBlock> blocks) {
+  for (const auto& [block, next] : blocks) {
+    const std::size_t slot = block->serial() % serials_.size();
+    if (serials_[slot] != block->serial()) define(slot, *block);
+    const std::uint64_t tag = trace_format::first_run_tag + 2 * slot;
+    if (block->is_indirect()) {
+      record(tag, next);
+    } else {
+      record(tag + (next != block->target() ? 1 : 0));
+    }
+  }
+  next_.on_blocks(blocks);
+}
+
+void TraceWriter::on_end(const Ending& ending) {
+  record(Tag::end, ending.status, ending.signal, ending.children, ending.replaced,
+         ending.unseen_outcomes);
+  write_chunk();
+  next_.on_end(ending);
+  file_.commit();
+}
+
+}  // namespace pmusim::program

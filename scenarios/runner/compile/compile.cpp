@@ -1,0 +1,173 @@
+// A scenario's settings, as its file and the command line give them.
+#include <algorithm>
+#include <filesystem>
+
+#include "scenarios/runner/compile/grammar.hpp"
+#include "scenarios/runner/compile/step_compiler.hpp"
+
+namespace pmusim::runner {
+namespace {
+
+using Kind = Node::Kind;
+using text::cat;
+using text::quote;
+
+constexpr std::uint64_t format_version = 1;
+constexpr Range latencies{0, 1'000'000'000'000};
+constexpr std::array<std::string_view, 8> settable{"cpu",  "model",  "smt",    "long",
+                                                   "name", "timing", "driver", "params"};
+
+bool holds_steps(std::string_view key) {
+  return key == "steps" || key == "on_pmi" || key == "blocks";
+}
+
+bool is_ideal(const Node& timing) {
+  return timing.kind == Kind::string && text::same_name(timing.text, "ideal");
+}
+
+Node& member_for(Node& object, std::string_view key) {
+  const auto found = std::find_if(object.children.begin(), object.children.end(),
+                                  [&](const Node& n) { return n.key == key; });
+  return found != object.children.end()
+             ? *found
+             : object.children.emplace_back(
+                   Node{.kind = Kind::object, .overridden = true, .key = key});
+}
+
+void apply(const Reader& reader, Node& settings, const Override& change) {
+  const std::string_view key = change.key;
+  const std::string_view section = key.substr(0, key.find('.'));
+  Node value{.kind = Kind::string, .overridden = true, .key = key, .text = change.value};
+  if (std::find(settable.begin(), settable.end(), section) == settable.end()) {
+    std::vector<std::string> names(settable.begin(), settable.end());
+    for (const auto latency : grammar::timing_keys) names.push_back(cat("timing.", latency));
+    if (const Node* params = settings.find("params")) {
+      for (const Node& param : params->children) names.push_back(cat("params.", param.key));
+    }
+    reader.fail(value, cat("there is no such setting", text::did_you_mean(key, names)));
+  }
+  Node* target = &member_for(settings, section);
+  if (section != key) {
+    const std::string_view name = key.substr(section.size() + 1);
+    if (section == "timing" && is_ideal(*target)) {
+      target->kind = Kind::object;
+      for (const auto latency : grammar::timing_keys)
+        target->children.push_back({.kind = Kind::integer, .key = latency});
+    }
+    if (target->kind != Kind::object)
+      reader.fail(value, cat(quote(section), " has no parts; set it whole"));
+    if (section == "params" && target->find(name) == nullptr) {
+      std::vector<std::string_view> names;
+      for (const Node& param : target->children) names.push_back(param.key);
+      reader.fail(value,
+                  cat("the scenario has no such parameter",
+                      names.empty() ? "; add it to \"params\"" : text::did_you_mean(name, names)));
+    }
+    value.key = name;
+    target = &member_for(*target, name);
+  }
+  *target = value;
+}
+
+std::shared_ptr<const model::PmuDescription> read_cpu(Reader& reader, const Node& settings) {
+  const Node& name = reader.member(settings, "cpu");
+  const Node* const model = settings.find("model");
+  const Node* const smt = settings.find("smt");
+  model::CpuChoice choice{std::string(reader.string(name)), smt == nullptr || reader.boolean(*smt)};
+  if (model != nullptr) choice.model = static_cast<unsigned>(reader.constant(*model, {0, 255}));
+  try {
+    auto cpu = model::describe_cpu(choice);
+    if (model != nullptr && cpu->identity.architecture != arch::Architecture::x86) {
+      reader.fail_at_key(*model, cat(cpu->name, " has no CPUID; remove \"model\""));
+    }
+    return cpu;
+  } catch (const std::invalid_argument& error) {
+    reader.fail(name, error.what());
+  }
+}
+
+Timing read_timing(Reader& reader, const Node& node, Timing timing) {
+  if (is_ideal(node)) return {};
+  reader.require(node, Kind::object, R"("ideal" or an object, such as {"pmi_latency": 40})");
+  reader.require_keys(node, grammar::timing_keys);
+  for (std::size_t index = 0; index < grammar::timing_keys.size(); ++index) {
+    if (const Node* latency = node.find(grammar::timing_keys[index]))
+      timing.*grammar::timing_members[index] = reader.constant(*latency, latencies);
+  }
+  return timing;
+}
+
+driver::Switches read_switches(Reader& reader, const Node& node) {
+  std::vector<std::string_view> names;
+  for (const driver::SwitchInfo& info : driver::switch_table()) names.push_back(info.name);
+  reader.require_keys(node, names);
+  driver::Switches switches;
+  for (const driver::SwitchInfo& info : driver::switch_table()) {
+    const Node* value = node.find(info.name);
+    if (value == nullptr) continue;
+    const Range range = info.name == "tick_cycles" ? Range{0, arch::low_bits(62)} : Range{};
+    std::visit(model::Overloaded{
+                   [&](bool driver::Switches::*flag) { switches.*flag = reader.boolean(*value); },
+                   [&](std::uint64_t driver::Switches::*number) {
+                     switches.*number = reader.constant(*value, range);
+                   }},
+               info.member);
+  }
+  return switches;
+}
+
+void read_settings(Reader& reader, const Node& settings, Scenario& scenario) {
+  if (const Node* params = settings.find("params")) {
+    reader.require(*params, Kind::object, "an object of named numbers");
+    for (const Node& param : params->children) reader.add_param(param);
+  }
+  const auto words = [&](std::string_view key) {
+    const Node* node = settings.find(key);
+    return std::string(node != nullptr ? reader.string(*node) : "");
+  };
+  scenario.name = words("name");
+  if (scenario.name.empty()) scenario.name = std::filesystem::path(scenario.source->file()).stem();
+  // Free text, of which only the type is checked.
+  words("description");
+  words("$schema");
+  if (const Node* is_long = settings.find("long")) scenario.is_long = reader.boolean(*is_long);
+  scenario.cpu = read_cpu(reader, settings);
+  const Node* timing = settings.find("timing");
+  scenario.timing = timing != nullptr ? read_timing(reader, *timing, scenario.cpu->default_timing)
+                                      : scenario.cpu->default_timing;
+  if (const Node* driver = settings.find("driver"))
+    scenario.switches = read_switches(reader, *driver);
+}
+
+}  // namespace
+
+Scenario compile(const Document& document, const std::vector<Override>& overrides) {
+  const Node& root = document.root();
+  Reader reader(*document.source());
+  reader.require(root, Kind::object,
+                 R"(a scenario, such as {"cpu": "skylake", "steps": [{"run": 100}]})");
+  // Before the keys, since a later format will have others.
+  if (const Node* version = root.find("pmusim");
+      version != nullptr && reader.constant(*version) != format_version) {
+    reader.fail(
+        *version,
+        "this release reads format version 1 only; use a newer pmusim, or correct the version");
+  }
+  reader.require_keys(root, grammar::scenario_keys);
+
+  Node settings{.kind = Kind::object, .offset = root.offset};
+  std::copy_if(root.children.begin(), root.children.end(), std::back_inserter(settings.children),
+               [](const Node& node) { return !holds_steps(node.key); });
+  for (const Override& change : overrides) apply(reader, settings, change);
+
+  Scenario scenario;
+  scenario.source = document.source();
+  read_settings(reader, settings, scenario);
+  StepCompiler(reader, scenario).compile(root);
+  reader.check_names();
+  scenario.variables = reader.variables().names();
+  scenario.variable_ids = reader.variables().ids();
+  return scenario;
+}
+
+}  // namespace pmusim::runner

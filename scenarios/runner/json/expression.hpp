@@ -1,0 +1,73 @@
+// C's integer expressions, in unsigned 64 bits.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "scenarios/runner/json/number.hpp"
+
+namespace pmusim::runner {
+
+enum class VariableId : std::uint32_t {};
+
+/// Every member throws BadNumber.
+class Expression {
+ public:
+  /// What a name stands for.
+  using Resolver = std::function<std::variant<std::uint64_t, VariableId>(std::string_view name)>;
+  using Reader = std::function<std::uint64_t(VariableId)>;
+
+  Expression(std::string_view written, const Resolver& resolve);
+
+  bool is_constant() const;
+  std::uint64_t evaluate(const Reader& read) const { return evaluate(terms_.size() - 1, read); }
+
+ private:
+  class Parser;
+
+  enum class Operation : std::uint8_t {
+    constant,
+    variable,
+    negate,
+    complement,
+    logical_not,
+    choose,
+    logical_or,
+    logical_and,
+    bit_or,
+    bit_xor,
+    bit_and,
+    equal,
+    unequal,
+    less,
+    less_equal,
+    greater,
+    greater_equal,
+    shift_left,
+    shift_right,
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder
+  };
+  /// Its operands are earlier terms.
+  struct Term {
+    Operation operation = Operation::constant;
+    std::uint64_t value = 0;
+    std::size_t first = 0, second = 0, third = 0;
+  };
+
+  std::uint64_t evaluate(std::size_t index, const Reader& read) const;
+  static std::uint64_t apply(Operation operation, std::uint64_t a, std::uint64_t b);
+
+  std::vector<Term> terms_;
+};
+
+/// Whether an expression could refer to this.
+bool is_identifier(std::string_view name);
+
+}  // namespace pmusim::runner

@@ -1,0 +1,1 @@
+pmusim_tests(device LINK pmusim_model pmusim_driver)
