@@ -31,6 +31,8 @@ struct Mmcr0 {
   static constexpr Flag freeze{31}, freeze_kernel{30}, freeze_user{29}, freeze_mark1{28},
       freeze_mark0{27}, interrupt{26}, freeze_on_condition{25}, pmc1_condition{15},
       pmcj_condition{14};
+  /// PMAO, which each interrupt of a POWER4+ sets.
+  static constexpr Flag alert_occurred{7};
 
   static constexpr Flag condition(unsigned pmc) {
     return pmc == 0 ? pmc1_condition : pmcj_condition;
