@@ -117,23 +117,51 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// `; did you mean "x"?` with the nearest of `names`, or nothing if there are none.
-template <class Names>
-std::string did_you_mean(std::string_view wrong, const Names& names) {
-  wrong = wrong.substr(0, 100);
+/// The name that `wrong` was probably meant to be, if one is close.
+inline std::optional<std::string_view> close_name(std::string_view wrong,
+                                                  const std::vector<std::string_view>& names) {
+  const std::string typed = lower(wrong.substr(0, 100));
   std::optional<std::string_view> nearest;
   std::size_t least = 0;
   for (const std::string_view name : names) {
-    // A name cut short, or run on, is nearer than its count of edits says.
-    const std::size_t shared = std::min(name.size(), wrong.size());
-    const bool prefix = shared >= 3 && same_name(name.substr(0, shared), wrong.substr(0, shared));
-    const std::size_t distance = edit_distance(wrong, name.substr(0, 100)) * (prefix ? 1 : 3);
-    if (!nearest || distance < least) {
+    const std::string known = lower(name.substr(0, 100));
+    const std::size_t shorter = std::min(typed.size(), known.size());
+    const std::size_t edits = edit_distance(typed, known);
+    // A name cut short, run on or without its prefix is nearer than its count of edits says.
+    const bool is_part = (shorter >= 3 && (known.starts_with(typed) || typed.starts_with(known))) ||
+                         (shorter >= 4 && known.find(typed) != std::string::npos) ||
+                         known.ends_with('.' + typed);
+    const bool is_slip = edits < typed.size() && edits <= std::max<std::size_t>(1, shorter / 3);
+    const std::size_t distance = is_part ? edits : edits * 3;
+    if ((is_part || is_slip) && (!nearest || distance < least)) {
       nearest = name;
       least = distance;
     }
   }
-  return nearest ? cat("; did you mean ", quote(*nearest), "?") : "";
+  return nearest;
+}
+
+/// `; did you mean "x"?` if one of `names` is close, and else `otherwise`.
+template <class Names>
+std::string did_you_mean(std::string_view wrong, const Names& names, std::string_view otherwise) {
+  const auto close = close_name(wrong, {std::begin(names), std::end(names)});
+  return close ? cat("; did you mean ", quote(*close), '?') : std::string(otherwise);
+}
+
+/// `; did you mean "x"?` if one of `names` is close, else `; the choices are a, b and c.`, or
+/// nothing if there are none.
+template <class Names>
+std::string did_you_mean(std::string_view wrong, const Names& names) {
+  constexpr std::size_t most_listed = 32, examples = 8;
+  const std::size_t count = std::size(names);
+  std::vector<std::string> shown;
+  for (const std::string_view name : names) {
+    if (count <= most_listed || shown.size() < examples) shown.push_back(printable(name));
+  }
+  const std::string choices = count > most_listed ? cat(grouped(count), " choices include ")
+                              : count == 1        ? "only choice is "
+                                                  : "choices are ";
+  return did_you_mean(wrong, names, count == 0 ? "" : cat("; the ", choices, listed(shown), '.'));
 }
 
 /// Decimal, 0x hex or 0b binary, with optional `_` between digits. Nothing if it needs 65 bits.

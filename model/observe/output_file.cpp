@@ -1,12 +1,16 @@
 #include "model/observe/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <climits>
+#include <cstdio>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "model/arch/text.hpp"
@@ -17,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t buffer_size = 1 << 16;
+constexpr int most_links = 40;
 
 /// What a signal handler has to remove. A forked worker inherits its parent's, and must spare them.
 struct Unfinished {
@@ -36,23 +41,65 @@ void replace_unfinished(const char* old_path, const char* new_path) {
 
 }  // namespace
 
-OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+Destination::Destination(const fs::path& written) {
+  if (written == "-") descriptor = STDOUT_FILENO;
   std::error_code ignored;  // Opening the file reports whatever is wrong with it.
-  const fs::file_status status = fs::status(path_, ignored);
-  if (path_.empty() || path_.native().starts_with("/dev/std") ||
-      (fs::exists(status) && !fs::is_regular_file(status))) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  } else if (!fs::exists(status) || access(path_.c_str(), W_OK) == 0) {
-    static std::atomic<unsigned> files_opened;
-    target_ = fs::exists(status) ? fs::canonical(path_) : fs::absolute(path_);
-    temporary_ =
-        target_.parent_path() / text::cat(".pmusim-", getpid(), '-', files_opened++, ".part");
-    replace_unfinished(nullptr, temporary_.c_str());
-    descriptor_ =
-        open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) replace_unfinished(temporary_.c_str(), nullptr);
+  const fs::path own_descriptors = fs::weakly_canonical("/proc/self/fd", ignored);
+  path = fs::absolute(written, ignored);
+  for (int links = 0; links < most_links && !descriptor; ++links) {
+    const fs::path folder = fs::weakly_canonical(path.parent_path(), ignored);
+    if (!folder.empty()) path = folder / path.filename();
+    const auto number = text::parse_unsigned(path.filename().native());
+    if (folder == own_descriptors && number && *number <= INT_MAX) {
+      descriptor = static_cast<int>(*number);
+    } else if (fs::is_symlink(path, ignored)) {
+      path = folder / fs::read_symlink(path, ignored);
+    } else {
+      return;
+    }
+  }
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  const Destination destination(path_);
+  std::error_code ignored;  // Opening the file reports whatever is wrong with it.
+  const fs::file_type type = fs::status(path_, ignored).type();
+  if (destination.descriptor) {
+    share(*destination.descriptor);
+  } else if (path_.empty() ||
+             (type != fs::file_type::regular && type != fs::file_type::not_found)) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (type == fs::file_type::not_found || access(path_.c_str(), W_OK) == 0) {
+    open_temporary(destination.path);
   }
   if (descriptor_ < 0) fail();
+}
+
+void OutputFile::share(int descriptor) {
+  if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) {
+    errno = EBADF;
+    return;
+  }
+  start_ = std::max<off_t>(lseek(descriptor, 0, SEEK_CUR), 0);
+  descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+void OutputFile::open_temporary(const fs::path& target) {
+  static std::atomic<unsigned> files_opened;
+  struct stat old {};
+  const bool replaces = stat(target.c_str(), &old) == 0;
+  target_ = target;
+  temporary_ = target.parent_path() / text::cat(".pmusim-", getpid(), '-', files_opened++, ".part");
+  replace_unfinished(nullptr, temporary_.c_str());
+  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+                     replaces ? 0600 : 0666);
+  if (descriptor_ < 0) {
+    replace_unfinished(temporary_.c_str(), nullptr);
+  } else if (replaces) {
+    // Only root may give a file away, and some file systems have no modes; neither stops a run.
+    std::ignore = fchown(descriptor_, old.st_uid, old.st_gid);
+    fchmod(descriptor_, old.st_mode & 0777);
+  }
 }
 
 OutputFile::~OutputFile() {
@@ -86,6 +133,8 @@ void OutputFile::flush() {
 }
 
 void OutputFile::write_through(std::string_view bytes) {
+  // What was printed earlier comes first, if both go to one place.
+  if (!is_regular()) std::fflush(stdout);
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) fail();
@@ -95,8 +144,12 @@ void OutputFile::write_through(std::string_view bytes) {
 
 void OutputFile::write_at(std::uint64_t offset, std::string_view bytes) {
   flush();
+  if ((fcntl(descriptor_, F_GETFL) & O_APPEND) != 0) {
+    errno = ESPIPE;  // Linux would put the bytes at the end.
+    fail();
+  }
   const ssize_t written =
-      pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      pwrite(descriptor_, bytes.data(), bytes.size(), start_ + static_cast<off_t>(offset));
   if (written != static_cast<ssize_t>(bytes.size())) fail();
 }
 

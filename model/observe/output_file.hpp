@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -14,7 +15,17 @@ class OutputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Written under a temporary name, and renamed by `commit`. A device or a pipe is written as it is.
+/// Where writing to a path ends up, once links are followed, even to a file that is not there yet.
+struct Destination {
+  explicit Destination(const std::filesystem::path& written);
+
+  std::filesystem::path path;
+  /// One of this process's own, for `-` (standard output), /dev/stderr, /dev/fd/3 and the like.
+  std::optional<int> descriptor;
+};
+
+/// Written under a temporary name, and renamed by `commit`; a file that it replaces keeps its mode.
+/// A device, a pipe or an open descriptor is written as it is.
 /// Every member but the destructor throws OutputError if it cannot write.
 class OutputFile {
  public:
@@ -35,6 +46,8 @@ class OutputFile {
   static void remove_unfinished() noexcept;
 
  private:
+  void share(int descriptor);
+  void open_temporary(const std::filesystem::path& target);
   void flush();
   void write_through(std::string_view bytes);
   [[noreturn]] void fail() const;
@@ -43,6 +56,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::string temporary_;
   int descriptor_ = -1;
+  std::int64_t start_ = 0;  ///< Where a shared descriptor stood.
   std::string buffer_;
 };
 

@@ -31,6 +31,28 @@ std::vector<po::option> take_program(std::vector<std::string>& words) {
   return operands;
 }
 
+void add_files(const Command& command, const Arguments& arguments) {
+  CommandFiles& files = *arguments.files;
+  // A program's standard output is its own business.
+  files.uses_standard_streams(/*needs_output=*/!command.takes_program);
+  // Outputs come first, since a file is opened to see what it names only if one of them exists.
+  for (const Option& option : command.options) {
+    const std::string name = long_name(option);
+    for (const std::string& path : arguments.all(name)) {
+      if (option.file == FileUse::output) files.writes(path, "--" + name);
+      if (option.file == FileUse::waveform) files.writes_waveform(path, "--" + name);
+    }
+  }
+  for (const Option& option : command.options) {
+    const std::string name = long_name(option);
+    for (const std::string& path : arguments.all(name)) {
+      if (option.file == FileUse::input) files.reads(path, "the input of --" + name);
+      if (option.file == FileUse::json_input) files.reads_json(path, "the input of --" + name);
+    }
+  }
+  if (command.takes_program) files.runs(arguments.operands);
+}
+
 }  // namespace
 
 std::span<const std::string> Arguments::all(std::string_view name) const {
@@ -98,7 +120,10 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
     if (!option.repeatable && arguments.all(long_name(option)).size() > 1) {
       throw UsageError(cat("--", long_name(option), " is given twice; keep one"));
     }
+    if (!option.usual.empty() && !arguments.has(long_name(option)))
+      arguments.options[long_name(option)].emplace_back(option.usual);
   }
+  if (!arguments.has("help")) add_files(command, arguments);
   return arguments;
 }
 

@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "scenarios/cli/command_files.hpp"
 
 namespace pmusim::cli {
 
@@ -21,17 +24,35 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What a command does with the file that an option names.
+enum class FileUse : std::uint8_t {
+  none,
+  input,
+  json_input,  ///< A CPU or an event list: perhaps a file, and one that may name others.
+  output,
+  waveform,  ///< An output with a save file beside it.
+};
+
 struct Option {
   std::string_view name;   ///< "jobs", or "jobs,j" with a short form.
   std::string_view value;  ///< "N"; empty for a flag.
   std::string_view help;
   bool repeatable = false;
+  FileUse file = FileUse::none;
+  std::string_view usual{};  ///< The value if the option is not given.
 };
+
+constexpr Option file_option(std::string_view name, FileUse use, std::string_view help,
+                             std::string_view usual = {}) {
+  return {name, "FILE", help, false, use, usual};
+}
 
 /// Options go by their long names. Members throw UsageError.
 struct Arguments {
   std::vector<std::string> operands;
   std::map<std::string, std::vector<std::string>, std::less<>> options;
+  /// It holds what the options name, and the program to run. A command adds any other file.
+  std::shared_ptr<CommandFiles> files = std::make_shared<CommandFiles>();
 
   bool has(std::string_view name) const { return options.contains(name); }
   std::span<const std::string> all(std::string_view name) const;
@@ -53,6 +74,7 @@ struct Command {
   bool takes_program = false;
 };
 
+/// Also refuses files that clash.
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
 std::string help_text(const Command& command);
 

@@ -60,8 +60,10 @@ runner::Override parse_assignment(std::string_view written, std::string_view exa
 
 std::vector<runner::Override> overrides(const Arguments& arguments) {
   std::vector<runner::Override> all;
-  for (const std::string& written : arguments.all("set"))
+  for (const std::string& written : arguments.all("set")) {
     all.push_back(parse_assignment(written, "--set cpu=haswell"));
+    if (all.back().key == "cpu") arguments.files->reads_json(all.back().value, "the CPU file");
+  }
   return all;
 }
 

@@ -33,8 +33,8 @@ struct Shard {
 };
 Shard shard(const Arguments& arguments);
 
-inline constexpr Option vcd_option{"vcd", "FILE",
-                                   "write a waveform, and a GTKWave save file beside it"};
+inline constexpr Option vcd_option =
+    file_option("vcd", FileUse::waveform, "write a waveform, and a GTKWave save file beside it");
 inline constexpr Option vcd_window_option{"vcd-window", "A..B",
                                           "the cycles shown one by one (default 0..100000)"};
 model::CycleWindow vcd_window(const Arguments& arguments);
@@ -44,7 +44,8 @@ std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
 /// The window that shows what led up to `cycle`.
 model::CycleWindow window_around(Cycle cycle);
 
-inline constexpr Option cpu_option{"cpu", "CPU", "the CPU; `pmusim list` names them"};
+inline constexpr Option cpu_option{"cpu", "CPU", "the CPU; `pmusim list` names them", false,
+                                   FileUse::json_input};
 inline constexpr Option no_smt_option{"no-smt", "",
                                       "Hyper-Threading off: eight counters from Sandy Bridge on"};
 std::shared_ptr<const model::PmuDescription> chosen_cpu(const Arguments& arguments);

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
+#include <set>
 
 #include "model/arch/text.hpp"
-#include "model/observe/gtkw.hpp"
 #include "scenarios/cli/run/run_file.hpp"
 
 namespace pmusim::cli {
@@ -61,28 +61,24 @@ std::vector<std::string> scenario_files(const Arguments& arguments) {
   return files;
 }
 
-void refuse_overwriting(const std::vector<std::string>& files, const RunPlan& plan,
-                        const std::optional<std::string>& junit) {
-  std::vector<fs::path> outputs;
-  if (plan.vcd) outputs = {*plan.vcd, model::save_file_for(*plan.vcd)};
-  if (junit) outputs.emplace_back(*junit);
-  for (const fs::path& output : outputs) {
+void add_run_files(const Arguments& arguments, const std::vector<std::string>& scenarios) {
+  for (const char* const option : {"vcd", "junit"}) {
     // As in `--junit *.json`, where the name was forgotten.
-    if (has_scenario_ending(output)) {
-      throw UsageError(cat(text::quote(output.string()),
+    if (const auto output = arguments.get(option); output && has_scenario_ending(*output)) {
+      throw UsageError(cat(text::quote(*output),
                            " is named like a scenario, and will not be overwritten; give the "
                            "output a name of its own"));
     }
-    std::error_code ignored;  // A path that does not exist is nobody's twin.
-    const auto is_it = [&](const fs::path& other) {
-      return other == output || fs::equivalent(other, output, ignored);
-    };
-    if (std::any_of(files.begin(), files.end(), is_it) ||
-        std::count_if(outputs.begin(), outputs.end(), is_it) > 1) {
-      throw UsageError(cat("writing ", text::quote(output.string()),
-                           " would overwrite another file of this run; choose another name"));
+  }
+  if (const auto folder = arguments.get("vcd-failures")) {
+    std::set<fs::path> seen;
+    for (const std::string& scenario : scenarios) {
+      if (!seen.insert(fs::path(scenario).lexically_normal()).second) continue;
+      arguments.files->writes_waveform(failure_vcd_path(*folder, scenario),
+                                       cat("--vcd-failures for ", text::quote(scenario)));
     }
   }
+  for (const std::string& scenario : scenarios) arguments.files->reads_json(scenario, "a scenario");
 }
 
 std::string totals(const std::vector<Verdict>& verdicts) {
@@ -101,7 +97,8 @@ int run(const Arguments& arguments) {
   const Shard share = shard(arguments);
   const std::uint64_t count = share.share_of(files.size());
   const unsigned workers = jobs(arguments, 1);
-  const RunPlan plan{.options = run_options(arguments),
+  const RunPlan plan{.files = arguments.files,
+                     .options = run_options(arguments),
                      .overrides = overrides(arguments),
                      .json = arguments.has("json"),
                      .timeline = arguments.has("timeline"),
@@ -113,7 +110,7 @@ int run(const Arguments& arguments) {
                      .failure_vcd_folder = arguments.get("vcd-failures")};
   if (plan.vcd && files.size() > 1)
     throw UsageError("--vcd takes one scenario; for many, use --vcd-failures FOLDER");
-  refuse_overwriting(files, plan, arguments.get("junit"));
+  add_run_files(arguments, files);
   std::optional<model::OutputFile> junit;
   if (plan.junit) junit.emplace(arguments.required("junit"));
 
@@ -155,7 +152,7 @@ Command run_command() {
            vcd_option,
            vcd_window_option,
            {"vcd-failures", "FOLDER", "keep a waveform around the first failure of each scenario"},
-           {"junit", "FILE", "write the results as JUnit XML"},
+           file_option("junit", FileUse::output, "write the results as JUnit XML"),
            jobs_option,
            shard_option}),
       "  pmusim run scenarios/library/tour/03-lbr-freeze.json --timeline --vcd freeze.vcd\n"

@@ -22,20 +22,12 @@ FileReport report(const Result& result, const RunPlan& plan,
       "", plan.junit ? runner::junit_case(result) : ""};
 }
 
-/// Mirrors the scenario's path inside `folder`, so that no two scenarios share a waveform.
-fs::path failure_vcd_path(const fs::path& folder, const fs::path& scenario) {
-  fs::path path = folder;
-  for (const fs::path& part : scenario.lexically_normal().relative_path())
-    path /= part == ".." ? "_" : part;
-  std::error_code ignored;  // Opening the waveform reports it.
-  fs::create_directories(path.parent_path(), ignored);
-  return path.extension() == ".json" ? path.replace_extension(".vcd") : path += ".vcd";
-}
-
 /// Runs are repeatable, so only one that has failed need pay for a waveform.
 std::string replay_with_vcd(const runner::Run& failed, const RunPlan& plan) {
   const std::string path =
       failure_vcd_path(*plan.failure_vcd_folder, failed.scenario().source->file());
+  std::error_code ignored;  // Opening the waveform reports it.
+  fs::create_directories(fs::path(path).parent_path(), ignored);
   const model::CycleWindow window = window_around(failed.failures().front().cycle);
   runner::Run run(failed.scenario(), plan.options);
   model::VcdWriter writer(run.system().device(), path, window);
@@ -82,6 +74,13 @@ FileReport run_scenario(const runner::Scenario& scenario, const RunPlan& plan) {
 
 }  // namespace
 
+fs::path failure_vcd_path(const fs::path& folder, const fs::path& scenario) {
+  fs::path path = folder;
+  for (const fs::path& part : scenario.lexically_normal().relative_path())
+    path /= part == ".." ? "_" : part;
+  return path.extension() == ".json" ? path.replace_extension(".vcd") : path += ".vcd";
+}
+
 FileReport report_bad_input(const runner::BadInput& error, const RunPlan& plan) {
   const std::string& file = error.where().file;
   FileReport bad = report(
@@ -93,8 +92,11 @@ FileReport report_bad_input(const runner::BadInput& error, const RunPlan& plan) 
 
 FileReport run_file(const std::string& file, const RunPlan& plan) {
   try {
-    const runner::Scenario scenario =
-        runner::compile(runner::Document(runner::Source::read(file)), plan.overrides);
+    const runner::Scenario scenario = [&] {
+      const runner::Document document(runner::Source::read(file));
+      plan.files->reads(document);  // A pipe could not be looked at beforehand.
+      return runner::compile(document, plan.overrides);
+    }();
     return run_scenario(scenario, plan);
   } catch (const runner::BadInput& error) {
     return report_bad_input(error, plan);

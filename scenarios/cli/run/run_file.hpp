@@ -11,6 +11,7 @@
 namespace pmusim::cli {
 
 struct RunPlan {
+  std::shared_ptr<CommandFiles> files;
   runner::RunOptions options;
   std::vector<runner::Override> overrides;
   bool json = false;
@@ -36,6 +37,10 @@ struct FileReport {
     return {static_cast<runner::Verdict>(parts.at(0).at(0)), parts.at(1), parts.at(2), parts.at(3)};
   }
 };
+
+/// Mirrors the scenario's path inside `folder`, so that no two scenarios share a waveform.
+std::filesystem::path failure_vcd_path(const std::filesystem::path& folder,
+                                       const std::filesystem::path& scenario);
 
 FileReport run_file(const std::string& file, const RunPlan& plan);
 FileReport report_bad_input(const runner::BadInput& error, const RunPlan& plan);

@@ -89,8 +89,9 @@ void Reader::require_keys(const Node& node, Keys keys) const {
   for (const Node& child : node.children) {
     if (child.key == "comment" || std::find(keys.begin(), keys.end(), child.key) != keys.end())
       continue;
-    fail_at_key(child, cat("unknown key ", quote(child.key), text::did_you_mean(child.key, keys),
-                           " The keys here are ", text::listed(keys)));
+    fail_at_key(child,
+                cat("unknown key ", quote(child.key), text::did_you_mean(child.key, keys, "."),
+                    " The keys here are ", text::listed(keys)));
   }
 }
 
@@ -128,7 +129,7 @@ std::size_t Reader::word(const Node& node, Keys words, std::string_view what) co
   const auto found = std::find_if(words.begin(), words.end(),
                                   [&](auto word) { return text::same_name(word, written); });
   if (found != words.end()) return static_cast<std::size_t>(found - words.begin());
-  fail(node, cat("unknown ", what, ' ', quote(written), text::did_you_mean(written, words),
+  fail(node, cat("unknown ", what, ' ', quote(written), text::did_you_mean(written, words, "."),
                  " It must be ", text::listed(words, " or ")));
 }
 
