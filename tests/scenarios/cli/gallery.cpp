@@ -7,6 +7,7 @@
 
 #include "scenarios/runner/json/document.hpp"
 #include "scenarios/runner/run.hpp"
+#include "tests/support/workshop.hpp"
 
 namespace pmusim::runner {
 namespace {
