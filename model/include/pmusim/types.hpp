@@ -1,6 +1,7 @@
 // The vocabulary of the simulator: time, modes, signals, and the work that a core retires.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -150,6 +151,27 @@ struct InterruptFrame {
   Cycle cycle = 0;
   Address ip = 0;
   Mode mode = Mode::user;
+};
+
+/// What a PEBS record takes from the CPU.
+struct CpuRegisters {
+  std::uint64_t flags = 0;
+  /// As instructions number them: RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, and R8 to R15.
+  std::array<std::uint64_t, 16> general{};
+  std::array<std::uint64_t, 32> vector{};     ///< XMM0 to XMM15, each with its low half first.
+  std::optional<std::uint64_t> time_stamp{};  ///< The device's cycle, unless given.
+};
+
+/// What a PMU needs from the CPU around it. It is called from inside the calls that retire work.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  /// Words at a linear address. False if any of them cannot be reached.
+  virtual bool read(Address address, std::span<std::uint64_t> words) = 0;
+  virtual bool write(Address address, std::span<const std::uint64_t> words) = 0;
+  /// As they are after the last cycle that the device has run.
+  virtual CpuRegisters registers() { return {}; }
 };
 
 /// What a monitor saw software do wrong.
