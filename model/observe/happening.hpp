@@ -51,10 +51,15 @@ struct Overflow {
 struct Acknowledge {
   unsigned counter;
 };
+/// Software has set a counter's status bit itself, which raises no PMI.
+struct Restore {
+  unsigned counter;
+};
 struct Freeze {
   Unit unit;
-  std::string_view how;   ///< "LBR_FRZ is set"
-  std::string_view undo;  ///< "write bit 58 to IA32_PERF_GLOBAL_OVF_CTRL"
+  std::string_view how;      ///< "LBR_FRZ is set"
+  std::string_view undo;     ///< "write bit 58 to IA32_PERF_GLOBAL_OVF_CTRL"
+  bool by_software = false;  ///< As when a hypervisor restores a guest. Otherwise a PMI did it.
 };
 /// Software has overwritten what a freeze did.
 struct Thaw {
@@ -90,6 +95,10 @@ struct Hazard {
   std::string_view kind;
   std::string message;
 };
+/// One of the user's checks has failed, or the run cannot go on.
+struct Failure {
+  std::string message;
+};
 
 }  // namespace happening
 
@@ -97,7 +106,8 @@ using Happening =
     std::variant<happening::Access, happening::Overflow, happening::Acknowledge, happening::Freeze,
                  happening::Thaw, happening::PebsRecord, happening::PmiRaised, happening::PmiLost,
                  happening::PmiTaken, happening::PmiClaimed, happening::PmiReturned,
-                 happening::RoutineEntered, happening::Note, happening::Hazard, arch::Decision>;
+                 happening::RoutineEntered, happening::Note, happening::Hazard, happening::Restore,
+                 happening::Failure, arch::Decision>;
 
 /// Observers watch and never steer. They are called outside SystemC, with the machine's state
 /// whole, so they may inspect it, block, or throw.

@@ -28,6 +28,21 @@ Warning lost_pmi(const std::string& cause, Cycle cycle) {
 Monitors::Monitors(const PmuDescription& cpu, const Environment& environment)
     : cpu_(cpu), environment_(environment), counters_(cpu.counters.size()) {}
 
+void Monitors::mute(std::string_view kind) { muted_.push_back(warning_kind::named(kind)); }
+
+bool Monitors::is_muted(std::string_view kind) const {
+  return std::find(muted_.begin(), muted_.end(), kind) != muted_.end();
+}
+
+void Monitors::reset() {
+  warnings_ = warnings();
+  seen_.clear();
+  counters_.assign(counters_.size(), {});
+  frozen_ = {};
+  handling_since_ = last_record_pmi_ = lost_record_pmi_ = std::nullopt;
+  pmi_on_its_way_ = false;
+}
+
 void Monitors::on_happening(Cycle cycle, const Happening& happening) {
   using namespace happening;  // NOLINT(google-build-using-namespace)
   const Overloaded watcher{
@@ -201,6 +216,7 @@ std::vector<Warning> Monitors::warnings() const {
       if (frozen && !frozen->reported) all.push_back(verdict(*frozen));
     }
   }
+  std::erase_if(all, [this](const Warning& each) { return is_muted(each.kind); });
   std::stable_sort(all.begin(), all.end(),
                    [](const Warning& a, const Warning& b) { return a.cycle < b.cycle; });
   return all;

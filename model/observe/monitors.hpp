@@ -11,12 +11,24 @@
 
 namespace pmusim::model {
 
+class Hardware;
+
 class Monitors : public Observer {
  public:
   /// Of each kind; the last one kept says how many more there were.
   static constexpr std::size_t most_kept = 100;
 
   Monitors(const PmuDescription& cpu, const Environment& environment);
+  Monitors(const PmuDescription& cpu, const Environment& environment, const Hardware& /*hardware*/)
+      : Monitors(cpu, environment) {}
+
+  /// Never reports `kind`, even from the past. Throws std::invalid_argument for an unknown one.
+  void mute(std::string_view kind);
+  bool is_muted(std::string_view kind) const;
+  /// Judges what is left undone, and then forgets it. Call it before the hardware is reset.
+  void reset();
+  /// The innermost handler will never return.
+  void abandon_handler() { handling_since_.reset(); }
 
   /// In order of their cycles. Something left undone, such as an overflow that nobody has served,
   /// is among them whenever no handler is running or on its way that could still do it.
@@ -68,6 +80,7 @@ class Monitors : public Observer {
   std::optional<Cycle> last_record_pmi_;
   std::optional<Cycle> lost_record_pmi_;  ///< Until software next claims a PMI.
 
+  std::vector<std::string_view> muted_;
   std::vector<Warning> warnings_;
   std::map<std::string, std::uint64_t> seen_;
 };

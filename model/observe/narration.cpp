@@ -40,9 +40,9 @@ Narration narrate_record(const PmuDescription& cpu, const happening::PebsRecord&
 }
 
 Narration narrate_decision(const arch::Decision& decision) {
-  constexpr std::array<std::string_view, 10> kinds{"place",  "remove", "recode", "refuse",
-                                                   "wait",   "rotate", "switch", "throttle",
-                                                   "sample", "give-up"};
+  constexpr std::array<std::string_view, 11> kinds{"place",  "remove",  "recode",  "refuse",
+                                                   "wait",   "rotate",  "switch",  "throttle",
+                                                   "sample", "give-up", "standing"};
   return {kinds.at(static_cast<std::size_t>(decision.kind)), text::printable(decision.text, 1000)};
 }
 
@@ -58,6 +58,12 @@ Narration narrate(const PmuDescription& cpu, const Happening& happening) {
       },
       [&](const Acknowledge& acknowledge) {
         return Narration{"ack", cat(cpu.counters[acknowledge.counter], " acknowledged")};
+      },
+      [&](const Restore& restore) {
+        return Narration{"restore", cat(cpu.counters[restore.counter], " is marked as overflowed")};
+      },
+      [](const Failure& failure) {
+        return Narration{"failure", text::printable(failure.message, 1000)};
       },
       [](const Freeze& freeze) {
         return Narration{"freeze", cat(unit_name(freeze.unit), " frozen: ", freeze.how)};
@@ -94,6 +100,11 @@ Narration narrate(const PmuDescription& cpu, const Happening& happening) {
       },
       [](const arch::Decision& decision) { return narrate_decision(decision); }};
   return std::visit(narrator, happening);
+}
+
+bool is_narrated(const Happening& happening) {
+  const auto* decision = std::get_if<arch::Decision>(&happening);
+  return decision == nullptr || decision->kind <= arch::Decision::Kind::give_up;
 }
 
 std::string bus_label(const PmuDescription& cpu, BusAddress address) {

@@ -15,6 +15,8 @@ struct Narration {
 };
 
 Narration narrate(const PmuDescription& cpu, const Happening& happening);
+/// False for one that only keeps an event's row up to date, after another has told the news.
+bool is_narrated(const Happening& happening);
 
 /// A register's name, or "rdpmc(0x1)", or "cpuid(0xa)".
 std::string bus_label(const PmuDescription& cpu, BusAddress address);

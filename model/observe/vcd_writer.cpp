@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <charconv>
 #include <cstring>
 #include <utility>
@@ -68,8 +69,13 @@ std::vector<std::string_view> split_scope(std::string_view scope) {
 
 }  // namespace
 
-VcdWriter::VcdWriter(Device& device, const std::filesystem::path& path, CycleWindow window)
-    : device_(device), window_(window), file_(path) {
+VcdWriter::VcdWriter(Device& device, const std::filesystem::path& path, CycleWindow window,
+                     VcdDialect dialect)
+    : device_(device),
+      window_(window),
+      dialect_(dialect),
+      trigger_(window.from_pmi, device.pmis()),
+      file_(path) {
   if (file_.is_regular()) save_file_.emplace(save_file_for(path));
   add_own_probes();
   for (std::size_t index = 0; index < probes_.size(); ++index) {
@@ -132,8 +138,11 @@ void VcdWriter::write_header() {
     const Probe& probe = probes_[index];
     enter(split_scope(probe.scope));
     const std::string range = bit_range(probe);
-    header += cat("$var ", probe.label ? "string 1" : cat("wire ", probe.field.width), ' ',
-                  identifier(index), ' ', probe.name, range.empty() ? "" : " ", range, " $end\n");
+    header +=
+        cat("$var ",
+            probe.label ? (dialect_ == VcdDialect::plain ? "reg 1024" : "string 1")
+                        : cat("wire ", probe.field.width),
+            ' ', identifier(index), ' ', probe.name, range.empty() ? "" : " ", range, " $end\n");
   }
   enter({});
   header += "$upscope $end\n$enddefinitions $end\n";
@@ -141,7 +150,12 @@ void VcdWriter::write_header() {
 }
 
 void VcdWriter::on_happening(Cycle cycle, const Happening& happening) {
-  if (!first_pmi_ && std::holds_alternative<happening::PmiRaised>(happening)) first_pmi_ = cycle;
+  if (!trigger_.has_fired() && trigger_.fires(happening)) {
+    window_.first += std::min(cycle, never - window_.first);
+    window_.last += std::min(cycle, never - window_.last);
+  }
+  if (has_started() && !first_pmi_ && std::holds_alternative<happening::PmiRaised>(happening))
+    first_pmi_ = cycle;
   const auto* decision = std::get_if<arch::Decision>(&happening);
   if (decision == nullptr) return;
   const bool placed = decision->kind == arch::Decision::Kind::place;
@@ -153,6 +167,7 @@ void VcdWriter::on_happening(Cycle cycle, const Happening& happening) {
 }
 
 Cycle VcdWriter::next_visit(Cycle now) const {
+  if (!has_started()) return never;
   if (now < window_.first) return window_.first;
   return now <= window_.last ? now + 1 : never;
 }
@@ -164,6 +179,7 @@ bool VcdWriter::has_landmark() const {
 }
 
 void VcdWriter::on_settled(Cycle cycle) {
+  if (!has_started()) return;
   summarised_ = cycle < window_.first || cycle > window_.last;
   ever_summarised_ = ever_summarised_ || summarised_ != 0;
   const bool whole = summarised_ == 0 || !last_dump_ || has_landmark();
@@ -224,7 +240,14 @@ inline void VcdWriter::write_value(std::size_t index) {
   const Probe& probe = probes_[index];
   const Wire& wire = wires_[index];
   const std::uint64_t value = wire.shown >> probe.field.shift;
-  if (probe.label) put(cat('s', escaped(probe.label(value))));
+  if (probe.label && dialect_ == VcdDialect::plain) {
+    put("b0");
+    for (const char c : probe.label(value).substr(0, 127)) {
+      put(std::bitset<8>(static_cast<unsigned char>(c)).to_string());
+    }
+  } else if (probe.label) {
+    put(cat('s', escaped(probe.label(value))));
+  }
 
   char* out = make_room(2 + 64 + wire.ending.size());
   if (probe.label) {

@@ -10,6 +10,7 @@
 
 #include "model/device/device.hpp"
 #include "model/observe/output_file.hpp"
+#include "model/observe/pmi_trigger.hpp"
 
 namespace pmusim::model {
 
@@ -17,16 +18,29 @@ namespace pmusim::model {
 struct CycleWindow {
   Cycle first = 0;
   Cycle last = 100'000;
+  /// If not 0, the file starts at the overflow that asks for the PMI of this number, from 1, and
+  /// the cycles above count from there.
+  std::uint64_t from_pmi = 0;
+};
+
+enum class VcdDialect : std::uint8_t {
+  gtkwave,  ///< Text is in string variables, which are GTKWave's extension.
+  plain,    ///< IEEE 1364 alone: text is in vectors, a byte for each character.
 };
 
 /// Time t shows the values that have settled when t cycles are complete.
 class VcdWriter : public Observer {
  public:
   /// Starts watching `device`. Throws OutputError, as do the calls that the device makes to it.
-  VcdWriter(Device& device, const std::filesystem::path& path, CycleWindow window = {});
+  VcdWriter(Device& device, const std::filesystem::path& path, CycleWindow window = {},
+            VcdDialect dialect = VcdDialect::gtkwave);
 
   /// Writes the current cycle as the last. Without this call, no file is left.
   void finish();
+  /// False if the PMI that it waits for has not come. The file then has only the last cycle.
+  bool has_started() const { return trigger_.has_fired(); }
+  /// In cycles of the run, once it has started.
+  CycleWindow window() const { return window_; }
   /// Whether any cycle lay outside the window.
   bool is_summarised() const { return ever_summarised_; }
 
@@ -72,6 +86,8 @@ class VcdWriter : public Observer {
 
   Device& device_;
   CycleWindow window_;
+  VcdDialect dialect_;
+  PmiTrigger trigger_;
   OutputFile file_;
   std::optional<OutputFile> save_file_;
 

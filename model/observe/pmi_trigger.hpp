@@ -1,0 +1,36 @@
+// Starts a trace at a chosen PMI, for runs too long to know its cycle.
+#pragma once
+
+#include "model/observe/happening.hpp"
+
+namespace pmusim::model {
+
+class PmiTrigger {
+ public:
+  /// PMIs are numbered from 1 as they are taken, and 0 starts the trace at once. `taken` is the
+  /// device's own count of them.
+  PmiTrigger(std::uint64_t pmi, const std::uint64_t& taken)
+      : pmi_(pmi), taken_(taken), fired_(taken >= pmi) {}
+
+  bool has_fired() const { return fired_; }
+  /// True from the overflow that asks for that PMI, so that the trace has its cause.
+  bool fires(const Happening& happening) {
+    if (!fired_) fired_ = taken_ + (asks_for_pmi(happening) ? 1 : 0) >= pmi_;
+    return fired_;
+  }
+
+ private:
+  static bool asks_for_pmi(const Happening& happening) {
+    const Overloaded asks{[](const happening::Overflow& overflow) { return overflow.interrupts; },
+                          [](const happening::PebsRecord& record) { return record.interrupts; },
+                          [](const happening::PmiRaised&) { return true; },
+                          [](const auto&) { return false; }};
+    return std::visit(asks, happening);
+  }
+
+  std::uint64_t pmi_;
+  const std::uint64_t& taken_;
+  bool fired_;
+};
+
+}  // namespace pmusim::model
