@@ -47,6 +47,8 @@ bool BatchSlice::next(Address ip) {
   for (const auto& [signal, values] : batch_.lanes) {
     lanes_.push_back({signal, values.subspan(start_, size)});
   }
+  derived_.version = 0;
+  span_.derived = &derived_;
   span_.cycles = size;
   span_.ip = ip;
   span_.lane_offset = 0;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/stimulus/derivation.hpp"
 #include "model/stimulus/span.hpp"
 
 namespace pmusim::model {
@@ -28,6 +29,7 @@ class BatchSlice {
   std::span<const BatchBranch> later_branches_;
   Span span_;
   std::vector<SignalLane> lanes_;
+  DerivedLanes derived_;
   std::array<std::uint8_t, longest> branches_;
   std::array<std::uint8_t, longest> branch_misses_;
 };

@@ -1,6 +1,7 @@
 // The wires from the core to the counters, and the true total of each.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -8,14 +9,26 @@
 #include <utility>
 #include <vector>
 
+#include "model/stimulus/meaning.hpp"
 #include "model/stimulus/signal_table.hpp"
 #include "model/stimulus/span.hpp"
 
 namespace pmusim::model {
 
+class Counter;
 class LoopState;
 
+/// An event that was counting, though nothing in the work could feed it.
+struct UnfedEvent {
+  Signal signal;
+  unsigned counter;             ///< The first that had it.
+  std::vector<Signal> sources;  ///< Any of these would have.
+};
+
 /// Between `present` and `withdraw` the bus carries one span; otherwise every wire is 0.
+///
+/// A signal that has a meaning follows the work from when it is first selected or asked for, until
+/// the work gives that signal itself.
 class SignalBus {
  public:
   /// Clears the wires if an exception comes between the two.
@@ -37,8 +50,20 @@ class SignalBus {
   explicit SignalBus(SignalTable table);
 
   const SignalTable& table() const { return table_; }
-  std::optional<Signal> intern(std::uint64_t code);
+  std::optional<Signal> intern(std::uint64_t code, std::uint64_t extra = 0);
   std::uint64_t total(Signal signal) const { return totals_.at(index_of(signal)); }
+  /// The offcore or front-end register of the event that selects `signal` now holds `value`.
+  void follow_register(Signal signal, std::uint64_t value);
+  /// The work gives this signal itself from now on.
+  void give(Signal signal);
+  /// The most that any signal can be, if the work gives none above `ceiling`.
+  std::uint8_t highest(std::uint8_t ceiling) const {
+    return static_cast<std::uint8_t>(std::min(ceiling * gain_, 255U));
+  }
+
+  /// Remembers what those that are now counting have selected, for `unfed`.
+  void note_counting(std::span<Counter* const> counters);
+  std::vector<UnfedEvent> unfed() const;
 
   /// Drives `levels`, with the defaults that `Work` describes, and connects `span` to the bus.
   void present(Span& span, std::span<const SignalLevel> levels) {
@@ -57,6 +82,7 @@ class SignalBus {
     wires[index_of(Signal::cycles)] = 1;
     for (const Signal signal : per_instruction) wires[index_of(signal)] = instructions;
     for (const auto& [signal, value] : levels) wires[index_of(signal)] = value;
+    if (!derived_.empty() || span.work != nullptr) derive(span, levels);
   }
 
   /// Adds `cycles` of what was presented to the totals.
@@ -70,6 +96,8 @@ class SignalBus {
     for (const SignalLevel& level : levels) {
       if (index_of(level.signal) > last_default) settle(index_of(level.signal));
     }
+    settle(index_of(Signal::l1d_loads));
+    for (const Derived& derived : derived_) settle(index_of(derived.signal));
   }
 
   /// The same for a dense span. Of two lanes for one signal, the later counts.
@@ -85,6 +113,17 @@ class SignalBus {
   static constexpr std::array per_instruction{Signal::instructions, Signal::uops_issued,
                                               Signal::uops_executed, Signal::uops_retired};
 
+  struct Derived {
+    Signal signal;
+    Meaning meaning;
+  };
+
+  void derive(const Span& span, std::span<const SignalLevel> levels);
+  void derive_lanes(const Span& span);
+  void define(Signal signal, Meaning meaning, bool last);
+  void judge(Signal signal, unsigned counter);
+  bool was_fed(Signal signal) const;
+  std::vector<Signal> sources_of(Signal signal) const;
   bool is_known(Signal signal) const { return index_of(signal) - 1 < levels_.size() - 1; }
   [[noreturn]] static void refuse(Signal signal);
   void clear();
@@ -94,6 +133,12 @@ class SignalBus {
   std::vector<std::uint8_t> levels_;
   std::vector<const std::uint8_t*> lanes_;
   std::vector<std::uint64_t> totals_;
+
+  std::vector<Derived> derived_;  ///< Each comes after those that it is made of.
+  std::uint64_t version_ = 1;     ///< Grows with each change to `derived_`.
+  unsigned gain_ = 1;
+  std::vector<std::uint8_t> judged_;  ///< By signal: whether `suspects_` has taken account of it.
+  std::vector<UnfedEvent> suspects_;
 };
 
 }  // namespace pmusim::model

@@ -1,5 +1,7 @@
 #include "model/stimulus/signal_table.hpp"
 
+#include <algorithm>
+
 #include "model/arch/text.hpp"
 #include "model/device/description.hpp"
 #include "model/stimulus/span.hpp"
@@ -13,33 +15,67 @@ std::optional<Signal> find_neutral_signal(std::string_view name) {
   return std::nullopt;
 }
 
-SignalTable::SignalTable(const PmuDescription& cpu)
-    : wire_of_(cpu.wire_of), wire_name_(cpu.wire_name) {
+SignalTable::SignalTable(const PmuDescription& cpu) : cpu_(&cpu) {
   for (const auto& [signal, code] : cpu.neutral_signals) {
-    by_wire_.emplace(wire_of_(code).value(), signal);
+    by_wire_.emplace(Wire{cpu.wire_of(code).value(), 0}, signal);
   }
 }
 
-std::optional<Signal> SignalTable::intern(std::uint64_t code) {
-  const auto wire = wire_of_(code);
+std::optional<Signal> SignalTable::intern(std::uint64_t code, std::uint64_t extra) {
+  const auto wire = cpu_->wire_of(code);
   if (!wire) return std::nullopt;
-  const auto [entry, added] = by_wire_.try_emplace(*wire, static_cast<Signal>(size()));
-  if (added) codes_.push_back(*wire);
+  const auto [entry, added] = by_wire_.try_emplace({*wire, extra}, static_cast<Signal>(size()));
+  if (added) wires_.push_back(entry->first);
   return entry->second;
 }
 
 std::optional<Signal> SignalTable::find(std::uint64_t code) const {
-  const auto wire = wire_of_(code);
-  const auto entry = wire ? by_wire_.find(*wire) : by_wire_.end();
+  const auto wire = cpu_->wire_of(code);
+  const auto entry = wire ? by_wire_.find({*wire, 0}) : by_wire_.end();
   return entry != by_wire_.end() ? std::optional(entry->second) : std::nullopt;
+}
+
+SignalTable::Wire SignalTable::wire(Signal signal) const {
+  return wires_.at(index_of(signal) - neutral_signal_names.size());
 }
 
 std::string SignalTable::name(Signal signal) const {
   const std::size_t index = index_of(signal);
   if (index < neutral_signal_names.size()) return std::string(neutral_signal_names[index]);
-  const std::uint64_t wire = codes_.at(index - neutral_signal_names.size());
-  const std::string_view vendors = wire_name_ != nullptr ? wire_name_(wire) : "";
-  return vendors.empty() ? text::cat('r', text::hex_digits(wire, 4)) : std::string(vendors);
+  const auto [code, extra] = wire(signal);
+  if (extra != 0)
+    return text::cat("cpu/config=", text::hex(code), ",frontend=", text::hex(extra), '/');
+  const std::string_view vendors = cpu_->wire_name != nullptr ? cpu_->wire_name(code) : "";
+  return vendors.empty() ? text::cat('r', text::hex_digits(code, 4)) : std::string(vendors);
+}
+
+void SignalTable::give(Signal signal) {
+  given_.resize(size());
+  given_.at(index_of(signal)) = true;
+}
+
+bool SignalTable::is_given(Signal signal) const {
+  return index_of(signal) < given_.size() && given_[index_of(signal)];
+}
+
+bool SignalTable::is_offcore(std::uint64_t code) const {
+  return cpu_->offcore && std::count(cpu_->offcore->codes.begin(), cpu_->offcore->codes.end(),
+                                     cpu_->wire_of(code)) != 0;
+}
+
+Meaning SignalTable::meaning(std::uint64_t code, std::uint64_t extra) const {
+  if (is_offcore(code)) return offcore_meaning(*cpu_->offcore, extra);
+  if (const auto signal = find(code); signal && index_of(*signal) < neutral_signal_names.size())
+    return {.parts = {{{*signal, 1}}}};
+  return {};
+}
+
+bool SignalTable::can_feed(std::uint64_t code, std::uint64_t extra,
+                           std::span<const Signal> given) const {
+  const std::vector<Signal> sources = meaning(code, extra).sources();
+  return std::any_of(sources.begin(), sources.end(), [&](Signal source) {
+    return is_always_fed(source) || std::count(given.begin(), given.end(), source) != 0;
+  });
 }
 
 }  // namespace pmusim::model

@@ -1,48 +1,89 @@
-// The signals of one CPU: their names, and the event codes that select them.
+// The signals of one CPU: their names, the event codes that select them, and what feeds them.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
-#include "pmusim/types.hpp"
+#include "model/stimulus/meaning.hpp"
 
 namespace pmusim::model {
 
 struct PmuDescription;
 
-/// In the order of `Signal`.
-inline constexpr std::array<std::string_view, 19> neutral_signal_names{
-    "nothing",         "cycles",           "instructions",      "branches",         "branch_misses",
-    "uops_issued",     "uops_executed",    "uops_retired",      "llc_references",   "llc_misses",
-    "l1d_loads",       "l1d_load_misses",  "l1d_stores",        "l1d_store_misses", "l1i_loads",
-    "l1i_load_misses", "dtlb_load_misses", "dtlb_store_misses", "itlb_load_misses"};
+/// The neutral signals that the installed `Signal` does not name. Users get them by name.
+namespace signals {
+// The parts of `llc_references` and `llc_misses` that stores (reads for ownership) and fetches
+// make.
+inline constexpr Signal llc_rfos{19}, llc_rfo_misses{20}, llc_fetches{21}, llc_fetch_misses{22};
+// Slots of the pipeline, by how they were spent.
+inline constexpr Signal bad_speculation{23}, frontend_bound{24};
+// Parts of retiring, bad speculation, the front end and the back end.
+inline constexpr Signal heavy_ops{25}, mispredict_slots{26}, fetch_latency{27}, memory_bound{28};
+}  // namespace signals
+
+/// In the order of their numbers.
+inline constexpr std::array<std::string_view, 29> neutral_signal_names{
+    "nothing",          "cycles",           "instructions",
+    "branches",         "branch_misses",    "uops_issued",
+    "uops_executed",    "uops_retired",     "llc_references",
+    "llc_misses",       "l1d_loads",        "l1d_load_misses",
+    "l1d_stores",       "l1d_store_misses", "l1i_loads",
+    "l1i_load_misses",  "dtlb_load_misses", "dtlb_store_misses",
+    "itlb_load_misses", "llc_rfos",         "llc_rfo_misses",
+    "llc_fetches",      "llc_fetch_misses", "bad_speculation",
+    "frontend_bound",   "heavy_ops",        "mispredict_slots",
+    "fetch_latency",    "memory_bound"};
 
 std::optional<Signal> find_neutral_signal(std::string_view name);
+
+/// Cycles, instructions, uops, branches and their misses, which all work has.
+constexpr bool is_always_fed(Signal signal) {
+  return signal >= Signal::cycles && signal <= Signal::uops_retired;
+}
 
 /// Signals are numbered as they are first met, so that those never used cost nothing.
 class SignalTable {
  public:
+  using Wire = std::pair<std::uint64_t, std::uint64_t>;  ///< A code, and its extra value.
+
+  /// `cpu` must outlive it.
   explicit SignalTable(const PmuDescription& cpu);
 
-  /// The signal that an event code selects, or nothing if the code can select none.
-  std::optional<Signal> intern(std::uint64_t code);
+  /// The signal that an event code selects, or nothing if the code can select none. Each value of
+  /// the front-end register, in `extra`, has a signal of its own.
+  std::optional<Signal> intern(std::uint64_t code, std::uint64_t extra = 0);
   /// The same, but nothing for a signal that has not been met.
   std::optional<Signal> find(std::uint64_t code) const;
 
-  std::size_t size() const { return neutral_signal_names.size() + codes_.size(); }
+  std::size_t size() const { return neutral_signal_names.size() + wires_.size(); }
   /// A neutral name, a vendor's, or the code as in "r0148".
   std::string name(Signal signal) const;
+  /// For a signal that is not neutral.
+  Wire wire(Signal signal) const;
+
+  /// Says that the work gives this signal itself, so that it never follows from anything else.
+  void give(Signal signal);
+  bool is_given(Signal signal) const;
+
+  /// What an event counts, where `extra` is the value of its offcore or front-end register.
+  /// Empty if only naming the event itself can feed it.
+  Meaning meaning(std::uint64_t code, std::uint64_t extra = 0) const;
+  /// Whether work that has branches, and `given` beside what all work has, can raise an event.
+  bool can_feed(std::uint64_t code, std::uint64_t extra = 0,
+                std::span<const Signal> given = {}) const;
+  bool is_offcore(std::uint64_t code) const;
 
  private:
-  std::optional<std::uint64_t> (*wire_of_)(std::uint64_t code);
-  std::string_view (*wire_name_)(std::uint64_t wire);
-  std::unordered_map<std::uint64_t, Signal> by_wire_;
-  std::vector<std::uint64_t> codes_;
+  const PmuDescription* cpu_;
+  std::map<Wire, Signal> by_wire_;
+  std::vector<Wire> wires_;
+  std::vector<bool> given_;
 };
 
 }  // namespace pmusim::model

@@ -15,6 +15,8 @@ inline constexpr Cycle never = std::numeric_limits<Cycle>::max();
 
 constexpr std::size_t index_of(Signal signal) { return static_cast<std::size_t>(signal); }
 
+struct DerivedLanes;
+
 /// A signal either holds one level through the span, or has a lane with a value for each cycle.
 /// Cycles are counted from 0, the first of the span. A span can be split at any of them.
 struct Span {
@@ -30,6 +32,7 @@ struct Span {
   const std::uint8_t* levels = nullptr;        ///< By signal.
   const std::uint8_t* const* lanes = nullptr;  ///< By signal; null in a steady span.
   Cycle lane_offset = 0;
+  DerivedLanes* derived = nullptr;  ///< In a dense span.
 
   std::span<const BatchBranch> branches{};
   const RetiredAddresses* addresses = nullptr;

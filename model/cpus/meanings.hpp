@@ -1,0 +1,27 @@
+// What each x86 generation's events mean, beside those that select a neutral signal outright.
+#pragma once
+
+#include <vector>
+
+#include "model/stimulus/meaning.hpp"
+
+namespace pmusim::model::meanings {
+
+using Table = std::vector<EventMeaning>;
+
+Table core2();
+Table atom();
+Table silvermont();
+Table nehalem();
+Table westmere();
+Table sandy_bridge();
+Table ivy_bridge();
+Table haswell();
+Table broadwell();
+Table skylake();
+Table ice_lake();
+Table sapphire_rapids();
+Table amd();
+Table zen();
+
+}  // namespace pmusim::model::meanings

@@ -1,0 +1,68 @@
+// What an event means in terms of the work, such as "l1d_loads - l1d_load_misses" or
+// "branches(call ind_call)". Scenarios, the library, programs and whole machines all go by this.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pmusim/types.hpp"
+
+namespace pmusim::model {
+
+/// A row of a CPU's table.
+struct EventMeaning {
+  std::uint64_t code = 0;
+  std::string formula;
+  std::uint64_t extra = 0;  ///< The value of the front-end register, for the events that have one.
+};
+
+/// Retired branches, by kind, by whether they were taken and by whether they were predicted.
+class BranchSet {
+ public:
+  void add(BranchKind kind, bool taken, bool mispredicted) {
+    bits_ |= 1U << place(kind, taken, mispredicted);
+  }
+  bool has(const BatchBranch& branch) const {
+    return (bits_ >> place(branch.kind, branch.taken, branch.mispredicted) & 1U) != 0;
+  }
+  bool empty() const { return bits_ == 0; }
+
+ private:
+  static unsigned place(BranchKind kind, bool taken, bool mispredicted) {
+    return static_cast<unsigned>(kind) * 4 + unsigned{taken} * 2 + unsigned{mispredicted};
+  }
+
+  std::uint32_t bits_ = 0;
+};
+
+/// A quantity in each cycle: 1 for a branch of the set, and a sum of terms for each of the parts.
+/// A part is never below 0, and the whole never above 255.
+struct Meaning {
+  struct Term {
+    Signal signal;
+    int factor;
+  };
+  using Part = std::vector<Term>;
+
+  BranchSet branches{};
+  std::vector<Part> parts{};
+
+  bool empty() const { return branches.empty() && parts.empty(); }
+  /// The signals that raise it.
+  std::vector<Signal> sources() const;
+  /// It is never more than this many times the highest signal.
+  unsigned gain() const;
+};
+
+/// Throws std::invalid_argument, saying what is wrong.
+Meaning parse_meaning(std::string_view formula);
+
+struct OffcoreLayout;
+
+/// What an offcore event counts under `filter`, in work that has cache signals and no requests.
+Meaning offcore_meaning(const OffcoreLayout& layout, std::uint64_t filter);
+
+}  // namespace pmusim::model
