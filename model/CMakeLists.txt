@@ -4,8 +4,12 @@ pmusim_expose(pmusim_arch INTERFACE model/arch)
 target_include_directories(pmusim_arch INTERFACE
                            "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 
-pmusim_library(pmusim_model model/stimulus model/device model/x86 model/power4 model/cpus
-               model/observe model/core)
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" *.cpp)
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES folders)
+list(FILTER folders EXCLUDE REGEX "^model/api")
+list(SORT folders)
+pmusim_library(pmusim_model ${folders})
 target_link_libraries(pmusim_model PUBLIC pmusim_arch PkgConfig::SystemC)
 # Debian's SystemC was built as C++17, and checks at link time that its users say the same.
 target_compile_definitions(pmusim_model PUBLIC SC_CPLUSPLUS=201703L)

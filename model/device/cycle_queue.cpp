@@ -61,7 +61,8 @@ void CycleQueue::open(Cycle most) {
   const Cycle quiet =
       device_.horizon() <= device_.now() ? 0 : device_.horizon() - device_.now() - 1;
   const Cycle cycles = std::min({most, quiet, Cycle{longest}});
-  headroom_ = device_.hardware().headroom(mode_.value_or(device_.default_mode()));
+  headroom_ = device_.hardware().headroom(mode_.value_or(device_.default_mode())) /
+              device_.signals().highest(1);
   if (device_.engine() == Engine::step || cycles < shortest || headroom_ < least_headroom) {
     streak_ = 0;
     return;

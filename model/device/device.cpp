@@ -10,11 +10,12 @@ Device::Device(std::shared_ptr<const PmuDescription> cpu, const DeviceOptions& o
       engine_(options.board.engine),
       environment_(options.signals ? *options.signals : SignalTable(*cpu_)),
       board_(*cpu_, environment_, options.board),
-      hardware_(board_.hardware()) {
+      hardware_(board_.hardware()),
+      monitors_(*cpu_, environment_, hardware_) {
   const Cycle latency = options.pmi_latency.value_or(cpu_->default_timing.pmi_latency);
   set_latency([latency] { return latency; });
   environment_.outside_apic_ = options.outside_apic;
-  environment_.journal.attach(monitors_.emplace(*cpu_, environment_));
+  environment_.journal.attach(monitors_);
 }
 
 inline Cycle Device::run_hardware(const Span& span, Cycle limit) {
@@ -132,7 +133,7 @@ Cycle Device::quiet_cycles(Mode mode, std::uint8_t ceiling) const {
   const Cycle next_stop =
       next_visit_ <= now() && !is_watched() ? (line_ ? never : pending().next_due()) : horizon();
   if (next_stop <= now()) return 0;
-  return std::min(next_stop - now() - 1, hardware_.quiet_cycles(mode, ceiling));
+  return std::min(next_stop - now() - 1, hardware_.quiet_cycles(mode, signals().highest(ceiling)));
 }
 
 void Device::end_access(const BusCycle& bus) {
@@ -155,6 +156,7 @@ std::optional<CpuidResult> Device::cpuid(std::uint32_t leaf, std::uint32_t suble
 
 bool Device::write(RegisterNumber number, std::uint64_t value) {
   const bool accepted = board_.write(number, value);
+  signals().note_counting(hardware_.counters());
   deliver_news();
   return accepted;
 }
@@ -206,13 +208,12 @@ void Device::inject_pmi(Cycle latency) {
 }
 
 void Device::reset() {
-  warnings_before_reset_ = warnings();
+  monitors_.reset();
   hardware_.reset();
   environment_.pending_.take(never);
   update_line();
   handlers_ = 0;
   announce(happening::Note{"the PMU is reset"});
-  monitors_.emplace(*cpu_, environment_);
 }
 
 void Device::watch(Observer& observer) {
@@ -232,12 +233,6 @@ void Device::settle() {
   for (const Observer* observer : environment_.journal.observers()) {
     next_visit_ = std::min(next_visit_, std::max(observer->next_visit(now()), now() + 1));
   }
-}
-
-std::vector<Warning> Device::warnings() const {
-  std::vector<Warning> all = warnings_before_reset_;
-  for (Warning& warning : monitors_->warnings()) all.push_back(std::move(warning));
-  return all;
 }
 
 Probes Device::probes() const {

@@ -91,7 +91,10 @@ class Device {
   /// The monitors judge the handler now. Does nothing outside one.
   void return_from_pmi();
   /// Leaves a handler that will never return, without judging it.
-  void abandon_handler() { handlers_ -= handlers_ != 0; }
+  void abandon_handler() {
+    handlers_ -= handlers_ != 0;
+    monitors_.abandon_handler();
+  }
   /// The CPU's own APIC has masked the PMIs that are due.
   void lose_pmi();
   /// Raises a PMI that no counter asked for.
@@ -152,8 +155,9 @@ class Device {
   const std::uint64_t& pmis() const { return pmis_; }
   const std::uint64_t& accesses() const { return accesses_; }
   const Activity& last_cycle() const { return last_; }
-  Monitors& monitors() { return *monitors_; }
-  std::vector<Warning> warnings() const;
+  Monitors& monitors() { return monitors_; }
+  const Monitors& monitors() const { return monitors_; }
+  std::vector<Warning> warnings() const { return monitors_.warnings(); }
   Probes probes() const;
 
   /// Lists all that an iteration of a loop can change.
@@ -182,8 +186,7 @@ class Device {
   Environment environment_;
   Board board_;
   Hardware& hardware_;
-  std::optional<Monitors> monitors_;  ///< Made anew, in the same place, at each reset.
-  std::vector<Warning> warnings_before_reset_;
+  Monitors monitors_;
 
   Address ip_ = 0x400000;
   Mode mode_ = Mode::user;
