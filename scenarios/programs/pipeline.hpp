@@ -4,16 +4,14 @@
 #include <unordered_map>
 
 #include "scenarios/programs/branch_events.hpp"
+#include "scenarios/programs/core/pace.hpp"
+#include "scenarios/programs/core/predictor.hpp"
 #include "scenarios/programs/execution.hpp"
-#include "scenarios/programs/predictor.hpp"
 
 namespace pmusim::program {
 
 class Pipeline : public Listener {
  public:
-  static constexpr unsigned retire_width = 4;
-  static constexpr unsigned mispredict_penalty = 15;
-
   explicit Pipeline(model::System& system);
   ~Pipeline() override;
   Pipeline(const Pipeline&) = delete;

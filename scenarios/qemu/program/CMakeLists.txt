@@ -18,7 +18,7 @@ if(PMUSIM_INSTALL)
 endif()
 
 pmusim_library(pmusim_qemu_program scenarios/qemu/program)
-target_link_libraries(pmusim_qemu_program PUBLIC pmusim_programs PRIVATE Zydis::Zydis)
+target_link_libraries(pmusim_qemu_program PUBLIC pmusim_programs PRIVATE pmusim_qemu_decoder)
 target_compile_definitions(pmusim_qemu_program PRIVATE
                            PMUSIM_PLUGIN="$<TARGET_FILE_NAME:pmusim_qemu_plugin>"
                            PMUSIM_PLUGIN_FROM_BINDIR="${plugin_from_bindir}")

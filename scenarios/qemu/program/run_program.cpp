@@ -7,8 +7,8 @@
 #include <cstring>
 #include <thread>
 
+#include "scenarios/qemu/decoder/decoder.hpp"
 #include "scenarios/qemu/program/address_space.hpp"
-#include "scenarios/qemu/program/decoder.hpp"
 #include "scenarios/qemu/program/emulator.hpp"
 #include "scenarios/qemu/program/thread_follower.hpp"
 

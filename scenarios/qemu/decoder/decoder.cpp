@@ -1,9 +1,6 @@
-#include "scenarios/qemu/program/decoder.hpp"
-
-#include <Zydis/Zydis.h>
+#include "scenarios/qemu/decoder/decoder.hpp"
 
 namespace pmusim::program::qemu {
-namespace {
 
 std::optional<BranchKind> branch_kind(const ZydisDecodedInstruction& instruction) {
   const bool direct = instruction.raw.imm[0].is_relative != 0;
@@ -29,8 +26,6 @@ bool always_faults(const ZydisDecodedInstruction& instruction) {
          instruction.mnemonic == ZYDIS_MNEMONIC_UD2 ||
          (instruction.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) != 0;
 }
-
-}  // namespace
 
 Block decode_block(Address start, std::string_view instructions) {
   std::vector<std::uint8_t> lengths;
