@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -56,6 +57,7 @@ struct RawEvent {
 struct Term {
   std::string name;  ///< In lower case.
   std::uint64_t value = 1;
+  bool bare = false;  ///< It had no value, so it may be the event that the other terms amend.
 };
 
 /// `cpu/event=0xb7,umask=1/`
@@ -70,14 +72,19 @@ struct VendorEvent {
 struct Modifiers {
   bool user = true;
   bool kernel = true;
-  unsigned precise = 0;
+  unsigned precise = 0;  ///< 0 to 3.
   bool pinned = false;
+  bool most_precise = false;  ///< `:P`, which asks for the highest level that the event can have.
+  bool host = true;           ///< `:G` alone clears it,
+  bool guest = true;          ///< and `:H` alone this.
 };
 
 struct EventSpec {
   std::variant<GenericEvent, CacheEvent, RawEvent, TermsEvent, VendorEvent> what;
   Modifiers modifiers;
   std::string text;
+  std::optional<std::string> name{};      ///< From `name=`: what a report calls it.
+  std::optional<std::uint64_t> period{};  ///< From `period=`.
 };
 
 /// Throws BadEvent. Whatever is not perf's own syntax is taken for a vendor's name.
