@@ -1,7 +1,5 @@
 #include "scenarios/cli/programs/program_run.hpp"
 
-#include <set>
-
 #include "scenarios/cli/progress_bar.hpp"
 #include "scenarios/programs/run_program.hpp"
 #include "scenarios/programs/trace_reader.hpp"
@@ -17,15 +15,6 @@ void check_usage(const Arguments& arguments) {
     throw UsageError(arguments.has("replay")
                          ? "give a program or --replay, but not both"
                          : "name a program after --, or a trace after --replay");
-  }
-  std::set<std::filesystem::path> files;
-  for (const std::string_view option : {"replay", "save-trace", "vcd", "output"}) {
-    const auto file = arguments.get(option);
-    if (!file || file->empty() || file->starts_with("/dev/")) continue;
-    if (!files.insert(weakly_canonical(std::filesystem::absolute(*file))).second) {
-      throw UsageError(
-          cat(text::quote(*file), " is named twice; give --", option, " another file"));
-    }
   }
 }
 
@@ -48,12 +37,14 @@ std::vector<program::ListedEvent> chosen_events(const Arguments& arguments,
 }  // namespace
 
 std::vector<Option> with_program_options(std::vector<Option> own) {
-  own.insert(own.end(), {{"cpu", "CPU", "the x86 CPU whose PMU measures (default skylake)"},
-                         no_smt_option,
-                         {"save-trace", "FILE", "save what the program does as a trace"},
-                         {"replay", "FILE", "measure a trace instead of a program"},
-                         vcd_option,
-                         vcd_window_option});
+  own.insert(own.end(),
+             {{"cpu", "CPU", "the x86 CPU whose PMU measures (default skylake)", false,
+               FileUse::json_input},
+              no_smt_option,
+              file_option("save-trace", FileUse::output, "save what the program does as a trace"),
+              file_option("replay", FileUse::input, "measure a trace instead of a program"),
+              vcd_option,
+              vcd_window_option});
   return own;
 }
 

@@ -54,7 +54,7 @@ int record_samples(const Arguments& arguments) {
     }
     events.push_back({spec, event.encoding, sampling.period, sampling.branches});
   }
-  const std::string path = arguments.get("output").value_or("perf.data");
+  const std::string path = arguments.required("output");
   program::PerfDataWriter profile(path, std::move(events));
   program::Measurement::Hooks& hooks = run.measurement().hooks();
   hooks.on_new_thread = [&](const program::Process& process, program::ThreadId thread) {
@@ -88,7 +88,8 @@ Command record_command() {
                 "add only these: any_call, any_ret, ind_call, cond, call_stack...", true},
                {"callers,g", "", "add a call graph; the same as -j call_stack"},
                {"call-graph", "lbr", "the same as -g"},
-               {"output,o", "FILE", "the profile (default perf.data)"}}),
+               file_option("output,o", FileUse::output, "the profile (default perf.data)",
+                           "perf.data")}),
           "  pmusim record -b -- ./hot && perf report\n"
           "  pmusim record -j call_stack -- ./hot && perf report --stdio\n"
           "  pmusim record -e br_inst_retired.near_taken:pp -c 10007 -b --replay hot.trace\n",

@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include "scenarios/cli/programs/program_run.hpp"
 #include "scenarios/programs/stat_report.hpp"
 
@@ -8,8 +6,7 @@ namespace {
 
 int count_events(const Arguments& arguments) {
   ProgramRun run(arguments, "cycles,instructions,branches,branch-misses");
-  std::optional<model::OutputFile> file;
-  if (const auto path = arguments.get("output")) file.emplace(*path);
+  model::OutputFile file(arguments.required("output"));
   const int status = run.run();
 
   const program::Measurement& measured = run.measurement();
@@ -17,12 +14,8 @@ int count_events(const Arguments& arguments) {
   const std::string report =
       separator ? program::stat_fields(measured.events(), *separator == "\\t" ? "\t" : *separator)
                 : program::stat_table(measured.events(), measured.process().command, run.now());
-  if (file) {
-    file->write(report);
-    file->commit();
-  } else {
-    std::cerr << report;
-  }
+  file.write(report);
+  file.commit();
   return status;
 }
 
@@ -38,7 +31,8 @@ Command stat_command() {
       with_program_options(
           {events_option,
            {"field-separator,x", "SEP", "print a line of fields for each event"},
-           {"output,o", "FILE", "write the counts there instead of to standard error"}}),
+           file_option("output,o", FileUse::output,
+                       "write the counts there instead of to standard error", "/dev/stderr")}),
       "  pmusim stat -- gzip -k big.txt\n"
       "  pmusim stat -x, -e instructions,br_inst_retired.near_taken -- ./hot\n"
       "  pmusim stat --save-trace hot.trace -- ./hot\n"

@@ -1,7 +1,7 @@
 // The caches and TLBs that real code runs on. docs/programs.md states the model.
 #pragma once
 
-#include "pmusim/types.hpp"
+#include "model/stimulus/signal_table.hpp"
 #include "scenarios/programs/core/cache.hpp"
 
 namespace pmusim::program {
@@ -33,14 +33,19 @@ struct Lookup {
   template <class Raise>
   void miss_signals(const Raise& raise) const {
     using enum Signal;
+    using namespace model::signals;
     if (tlb_miss) raise(by_kind(dtlb_load_misses, dtlb_store_misses, itlb_load_misses));
     if (level == Level::l1) return;
     raise(by_kind(l1d_load_misses, l1d_store_misses, l1i_load_misses));
     raise(llc_references);
-    if (level == Level::memory) raise(llc_misses);
+    if (kind != AccessKind::load) raise(kind == AccessKind::store ? llc_rfos : llc_fetches);
+    if (level == Level::llc) return;
+    raise(llc_misses);
+    if (kind != AccessKind::load)
+      raise(kind == AccessKind::store ? llc_rfo_misses : llc_fetch_misses);
   }
 
-  /// For the load-latency facility.
+  /// For the load-latency facility. Offcore events follow from the signals.
   Load as_load(Address address) const;
 
  private:

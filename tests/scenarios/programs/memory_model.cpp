@@ -48,7 +48,8 @@ TEST(MemoryModel, SharesOnlyTheLlcBetweenCodeAndData) {
     raised.push_back(it);
   });
   using enum Signal;
-  EXPECT_EQ(raised, (std::vector{itlb_load_misses, l1i_load_misses, llc_references}));
+  EXPECT_EQ(raised, (std::vector{itlb_load_misses, l1i_load_misses, llc_references,
+                                 model::signals::llc_fetches}));
 }
 
 }  // namespace
