@@ -17,6 +17,8 @@ struct EventMeaning {
   std::uint64_t code = 0;
   std::string formula;
   std::uint64_t extra = 0;  ///< The value of the front-end register, for the events that have one.
+
+  bool operator==(const EventMeaning&) const = default;
 };
 
 /// Retired branches, by kind, by whether they were taken and by whether they were predicted.
