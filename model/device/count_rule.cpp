@@ -42,11 +42,19 @@ std::uint64_t sum_lane(const CountRule& rule, const std::uint8_t* values, std::s
 std::uint64_t CountRule::sum_dense(const Span& span, Cycle from, Cycle to, bool before_span) const {
   if (addend != Signal::none) return span.total(signal, from, to) + span.total(addend, from, to);
 
-  const unsigned level = span.value(signal, from);
-  const bool before = qualified_before(span, from, before_span);
+  const unsigned level = input(span, from);
+  bool before = qualified_before(span, from, before_span);
   const std::uint8_t* const values = span.lane(signal);
   if (values == nullptr) return sum_steady(level, to - from, before);
-  return increment(level, before) + sum_lane(*this, values + from + 1, to - from - 1);
+  if (weight == 1 && cap == uncapped) {
+    return increment(level, before) + sum_lane(*this, values + from + 1, to - from - 1);
+  }
+  std::uint64_t total = 0;
+  for (Cycle cycle = from; cycle < to; ++cycle) {
+    total += increment(input(span, cycle), before);
+    before = qualify(input(span, cycle)) != 0;
+  }
+  return total;
 }
 
 Cycle CountRule::search(std::uint64_t room, const Span& span, Cycle limit, bool before_span) const {

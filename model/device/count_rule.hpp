@@ -1,6 +1,7 @@
 // What a counter adds in a cycle. Every CPU and both engines count through this one statement.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "model/stimulus/span.hpp"
@@ -14,6 +15,10 @@ struct CountRule {
   std::uint8_t threshold = 0;    ///< CMASK
   bool invert = false;
   bool edge = false;
+  std::uint8_t weight = 1;  ///< What each unit of the signal is worth: a cycle has several slots.
+  std::uint16_t cap = uncapped;  ///< The most that the counter takes in from a cycle.
+
+  static constexpr std::uint16_t uncapped = 2 * 255;
 
   /// What a cycle adds if EDGE is clear.
   template <class Value>
@@ -28,18 +33,19 @@ struct CountRule {
     return edge ? static_cast<Value>((qualified != 0) & !qualified_before) : qualified;
   }
 
-  /// The most that any rule adds in a cycle in which no signal is above `level`, which is not 0.
+  /// The most that a rule of weight 1 adds in a cycle in which no signal is above `level`, which is
+  /// not 0.
   static constexpr std::uint64_t largest_increment(std::uint64_t level) { return 2 * level; }
 
   /// The most that this rule adds in a cycle in which no signal is above `ceiling`.
   constexpr unsigned most_per_cycle(std::uint8_t ceiling) const {
     if (threshold != 0 || edge) return 1;
     const auto most = [ceiling](Signal wire) { return wire == Signal::none ? 0U : ceiling; };
-    return most(signal) + most(addend);
+    return std::min<unsigned>(weight * most(signal) + most(addend), cap);
   }
 
   unsigned input(const Span& span, Cycle cycle) const {
-    return unsigned{span.value(signal, cycle)} + span.value(addend, cycle);
+    return std::min<unsigned>(unsigned{weight} * span.value(signal, cycle) + span.value(addend, cycle), cap);
   }
 
   /// Whether the cycle before `cycle` qualified. `before_span` answers for the span's first.
@@ -57,7 +63,7 @@ struct CountRule {
   /// The fewest cycles whose increments exceed `room`, or `limit` if that comes first.
   Cycle cycles_to_exceed(std::uint64_t room, const Span& span, Cycle limit,
                          bool before_span) const {
-    const bool out_of_reach = room / largest_increment(255) >= limit;
+    const bool out_of_reach = room / uncapped >= limit;
     return out_of_reach ? limit : search(room, span, limit, before_span);
   }
 

@@ -8,6 +8,10 @@ namespace pmusim::model {
 namespace {
 
 std::string input_name(const CountRule& rule, const SignalTable& signals) {
+  if (rule.weight != 1) return text::cat("slots (", rule.weight, " a cycle)");
+  if (rule.cap != CountRule::uncapped) {
+    return text::cat(signals.name(rule.signal), " (up to ", rule.cap, " a cycle)");
+  }
   if (rule.addend == Signal::none) return signals.name(rule.signal);
   return text::cat(signals.name(rule.signal), " + ", signals.name(rule.addend));
 }

@@ -25,6 +25,7 @@ class Counter {
 
   const std::string& name() const { return name_; }
   const std::uint64_t& value() const { return value_; }
+  std::uint64_t mask() const { return mask_; }
   const CountRule& rule() const { return rule_; }
   Gate gate(Mode mode) const { return gates_[static_cast<std::size_t>(mode)]; }
   /// What it can add without overflowing.

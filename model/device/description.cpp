@@ -3,13 +3,9 @@
 #include <algorithm>
 
 #include "model/arch/text.hpp"
+#include "model/device/pmu_module.hpp"
 
 namespace pmusim::model {
-namespace {
-
-std::uint64_t lowest_bit(std::uint64_t bits) { return bits & (~bits + 1); }
-
-}  // namespace
 
 std::optional<std::string> RegisterInfo::write_fault(std::uint64_t value) const {
   if (read_only) return "it is read-only";
@@ -17,27 +13,22 @@ std::optional<std::string> RegisterInfo::write_fault(std::uint64_t value) const 
     return text::cat("bits ", text::hex(value & ~settable), " are reserved; only ",
                      text::hex(settable), " may be set");
   }
-  if (canonical && static_cast<std::uint64_t>(arch::sign_extend(value, 48)) != value) {
-    return "the address is not canonical; bits 63:47 must all be equal";
+  if (sign_bits) {
+    const std::uint64_t mask = sign_bits->field.mask();
+    if ((value & mask) != 0 && (value & mask) != mask) return sign_bits->complaint;
+  }
+  if (!values.empty() && std::find(values.begin(), values.end(), value) == values.end()) {
+    std::vector<std::string> allowed;
+    allowed.reserve(values.size());
+    for (const std::uint64_t one : values) allowed.push_back(std::to_string(one));
+    return text::cat("it takes only ", text::listed(allowed, " or "));
   }
   return std::nullopt;
 }
 
-bool OffcoreLayout::accepts(std::uint64_t filter, std::uint64_t request) const {
-  if ((request & (needs_supplier_and_snoop ? snoop_bits : ~request_bits)) == 0) request |= no_snoop;
-  const std::uint64_t shared = filter & request;
-  if ((shared & request_bits) == 0) return false;
-  if ((filter & any_response) != 0) return true;
-  const bool supplier = (shared & supplier_bits) != 0;
-  const bool snoop = (shared & snoop_bits) != 0;
-  return needs_supplier_and_snoop ? supplier && snoop : supplier || snoop;
-}
-
-std::uint64_t OffcoreLayout::example_for(std::uint64_t filter) const {
-  if (filter == 0) return request_bits | supplier_bits | snoop_bits;
-  const std::uint64_t request = lowest_bit(filter & request_bits);
-  if ((filter & any_response) != 0) return request | any_response;
-  return request | lowest_bit(filter & supplier_bits) | lowest_bit(filter & snoop_bits);
+std::unique_ptr<PmuModule> PmuDescription::build(const char* module, const PmuDescription& cpu,
+                                                 Environment& environment) const {
+  return blueprint->build(module, cpu, environment);
 }
 
 const RegisterInfo* PmuDescription::find_register(RegisterNumber number) const {
@@ -74,8 +65,8 @@ std::string PmuDescription::explain_fault(BusAddress address,
                      text::hex(address.number));
   }
   const RegisterInfo* info = find_register(address.number);
-  const std::string reason = info != nullptr && written ? info->write_fault(*written).value_or("")
-                                                        : text::cat(name, " has no such register");
+  std::string reason = info != nullptr ? info->why_absent : text::cat(name, " has no such register");
+  if (info != nullptr && written) reason = info->write_fault(*written).value_or(reason);
   return text::cat(written ? text::cat("writing ", text::hex(*written), " to ") : "reading ",
                    register_label(address.number), " faulted: ", reason);
 }

@@ -1,8 +1,8 @@
 // What one CPU is, known without building it.
 #pragma once
 
+#include <any>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,11 +13,13 @@
 #include "model/arch/cpu.hpp"
 #include "model/arch/field.hpp"
 #include "model/observe/happening.hpp"
+#include "model/x86/offcore_layout.hpp"
 
 namespace pmusim::model {
 
 class PmuModule;
 class Environment;
+struct PmuDescription;
 
 struct FieldInfo {
   std::string name;
@@ -25,50 +27,53 @@ struct FieldInfo {
   std::span<const std::string_view> meanings{};  ///< Of each value, where they have names.
 };
 
+/// A write faults unless these bits are all equal.
+struct SignBits {
+  arch::Field field;
+  std::string complaint;
+};
+
 struct RegisterInfo {
   std::string name;
   RegisterNumber number = 0;
   std::uint64_t settable = ~std::uint64_t{0};  ///< A write with any other bit faults.
   bool read_only = false;
-  bool canonical = false;             ///< A write faults unless bits 63:47 are all equal.
+  std::optional<SignBits> sign_bits{};
+  std::vector<std::uint64_t> values{};  ///< If there are any, a write of another faults.
+  /// For a register that comes and goes: why it is gone, as a clause.
+  std::string why_absent{};
   std::optional<unsigned> counter{};  ///< The counter whose value this is.
   std::vector<FieldInfo> fields{};
-  std::string_view other_name{};
+  std::string other_name{};
 
   /// Why writing `value` faults, or nothing if it does not.
   std::optional<std::string> write_fault(std::uint64_t value) const;
 };
 
-struct NamedBits {
-  std::string_view name;
-  std::uint64_t bits;
-};
-
-/// The bits of MSR_OFFCORE_RSP_0 and _1, with which a workload describes its requests too.
-struct OffcoreLayout {
-  std::vector<NamedBits> requests;
-  std::vector<NamedBits> responses;
-  std::uint64_t request_bits = 0;
-  std::uint64_t any_response = 0;
-  std::uint64_t supplier_bits = 0;
-  std::uint64_t snoop_bits = 0;
-  std::uint64_t no_snoop = 0;  ///< What a request gets if it names no snoop result.
-  bool needs_supplier_and_snoop = false;
-  std::vector<std::uint64_t> codes;  ///< The event of each register.
-
-  bool accepts(std::uint64_t filter, std::uint64_t request) const;
-  /// One kind of request that `filter` accepts; for a filter of 0, one that any filter accepts.
-  std::uint64_t example_for(std::uint64_t filter) const;
-};
-
 struct SignalCode {
   Signal signal;
   std::uint64_t code;
+
+  bool operator==(const SignalCode&) const = default;
+};
+
+/// What only a CPU's family knows: how its codes are wired, and how to build it.
+class Blueprint {
+ public:
+  virtual ~Blueprint() = default;
+
+  /// One code for all the event codes that select the same signal; nothing if it selects none.
+  virtual std::optional<std::uint64_t> wire_of(std::uint64_t code) const = 0;
+  /// The vendor's name for such a code; empty if the model knows none.
+  virtual std::string_view wire_name(std::uint64_t /*wire*/) const { return {}; }
+  /// Builds the hardware, as a child of the SystemC module under construction.
+  virtual std::unique_ptr<PmuModule> build(const char* name, const PmuDescription& cpu,
+                                           Environment& environment) const = 0;
 };
 
 struct PmuDescription {
-  std::string_view name;
-  std::string_view summary;
+  std::string name;
+  std::string summary;
   arch::Identity identity;  ///< Its usual one, whatever model it is told to present.
   Timing default_timing;
   Address interrupt_vector = 0;
@@ -78,16 +83,17 @@ struct PmuDescription {
   std::vector<RegisterInfo> registers;  ///< In order of their numbers.
 
   std::vector<SignalCode> neutral_signals;
-  /// One code for all the event codes that select the same signal; nothing if it selects none.
   std::optional<std::uint64_t> (*wire_of)(std::uint64_t code) = nullptr;
-  /// The vendor's name for such a code, if the model knows names; empty if it has none.
   std::string_view (*wire_name)(std::uint64_t wire) = nullptr;
   std::optional<OffcoreLayout> offcore;
   std::optional<std::uint64_t> load_latency_code;
 
-  /// Builds the hardware, as a child of the SystemC module under construction.
-  std::function<std::unique_ptr<PmuModule>(const char* name, const PmuDescription&, Environment&)>
-      build;
+  std::shared_ptr<const Blueprint> blueprint{};
+  /// What a CPU file tells the driver. The model only carries it.
+  std::any driver{};
+
+  std::unique_ptr<PmuModule> build(const char* module, const PmuDescription& cpu,
+                                   Environment& environment) const;
 
   const RegisterInfo* find_register(RegisterNumber number) const;
   const RegisterInfo* find_register(std::string_view register_name) const;

@@ -30,11 +30,11 @@ class Hardware {
   virtual Counted count(const Span& span, Cycle limit) = 0;
   /// Acts on the last of those cycles, if it was eventful. The clock now shows its end.
   virtual void react(const Span& span, const Counted& counted) = 0;
-  /// What each counter can add in `mode` with nothing happening.
+  /// How much of its signals each counter can take in `mode` with nothing happening.
   virtual std::uint64_t headroom(Mode mode) const {
     std::uint64_t least = never;
     for (const Counter* counter : counters()) {
-      if (counter->gate(mode) == nullptr) least = std::min(least, counter->room());
+      if (counter->gate(mode) == nullptr) least = std::min(least, counter->room() / counter->rule().weight);
     }
     return least;
   }
@@ -64,6 +64,12 @@ class Hardware {
   virtual std::optional<std::uint64_t> peek(RegisterNumber number) const = 0;
   /// In the order of `PmuDescription::counters`.
   virtual std::span<Counter* const> counters() const = 0;
+  /// Whether an overflow of this counter would now ask for a PMI.
+  virtual bool interrupts(unsigned counter) const = 0;
+  /// The names of the probes that now decide what a counter counts, from the source on.
+  virtual std::vector<std::string> probes_on_path(unsigned /*counter*/) const { return {}; }
+  /// What would now keep such a taken branch out of the LBR.
+  virtual Gate lbr_gate(BranchKind /*kind*/, Mode /*to_mode*/) const { return "this CPU has no LBR"; }
   /// How a counter's signal reaches it, where there is more to say than the signal's name.
   virtual std::string route_to(unsigned /*counter*/) const { return {}; }
   virtual std::optional<arch::BranchOrigin> lbr_origin(unsigned /*entry*/) const { return {}; }

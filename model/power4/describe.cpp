@@ -114,6 +114,18 @@ std::vector<RegisterInfo> register_map() {
   return map;
 }
 
+class Power4Blueprint final : public Blueprint {
+ public:
+  std::optional<std::uint64_t> wire_of(std::uint64_t code) const override {
+    return power4::wire_of(code);
+  }
+  std::string_view wire_name(std::uint64_t wire) const override { return ibm_name(wire); }
+  std::unique_ptr<PmuModule> build(const char* name, const PmuDescription& cpu,
+                                   Environment& environment) const override {
+    return std::make_unique<Power4Pmu>(name, cpu, environment);
+  }
+};
+
 }  // namespace
 
 PmuDescription describe(const CpuChoice& choice) {
@@ -121,7 +133,7 @@ PmuDescription describe(const CpuChoice& choice) {
     throw std::invalid_argument(
         "power4 has no CPUID, so it cannot present a \"model\"; leave that out");
   }
-  PmuDescription cpu{.name = cpu_name,
+  PmuDescription cpu{.name = std::string(cpu_name),
                      .summary = "IBM POWER4",
                      .identity = {arch::Architecture::power4},
                      .default_timing = {.pmi_latency = 20,
@@ -145,9 +157,7 @@ PmuDescription describe(const CpuChoice& choice) {
                      .wire_of = wire_of,
                      .wire_name = ibm_name};
   for (unsigned pmc = 1; pmc <= pmc_count; ++pmc) cpu.counters.push_back(cat("pmc", pmc));
-  cpu.build = [](const char* name, const PmuDescription& model, Environment& environment) {
-    return std::make_unique<Power4Pmu>(name, model, environment);
-  };
+  cpu.blueprint = std::make_shared<const Power4Blueprint>();
   return cpu;
 }
 

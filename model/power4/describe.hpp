@@ -1,6 +1,7 @@
 // POWER4 as a CPU that can be built.
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "model/cpus/registry.hpp"
@@ -8,6 +9,7 @@
 namespace pmusim::model::power4 {
 
 inline constexpr std::string_view cpu_name = "power4";
+inline constexpr std::array cpu_names{cpu_name};
 
 /// Throws std::invalid_argument if `choice` asks for a CPUID model.
 PmuDescription describe(const CpuChoice& choice);

@@ -22,6 +22,7 @@ class Power4Pmu final : public PmuModule {
   void reset() override;
   void expose(LoopState& state) override;
   std::span<Counter* const> counters() const override { return counters_.all(); }
+  bool interrupts(unsigned counter) const override { return control_.interrupts(counter); }
   std::string route_to(unsigned counter) const override;
   std::vector<UnitView> views() const override;
   void add_probes(Probes& probes) const override;

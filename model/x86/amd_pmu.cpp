@@ -18,10 +18,10 @@ AmdPmu::AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuD
     const RegisterNumber pair = msr::amd_pair0 + 2 * n;
     attach(n, pair, pair + 1);
     if (n < legacy_counters) attach(n, msr::amd_select0 + n, msr::amd_counter0 + n);
-    registers().attach_rdpmc(n, chip.amd_paired_bank ? pair + 1 : msr::amd_counter0 + n);
+    registers().attach_rdpmc(n, chip.extended_bank ? pair + 1 : msr::amd_counter0 + n);
   }
   registers().attach_cpuid(
-      [&chip](std::uint32_t leaf, std::uint32_t /*subleaf*/) { return cpuid(chip, leaf); });
+      [&chip](std::uint32_t leaf, std::uint32_t subleaf) { return cpuid(chip, leaf, subleaf); });
 }
 
 void AmdPmu::attach(unsigned n, RegisterNumber select, RegisterNumber counter) {

@@ -22,6 +22,7 @@ class AmdPmu final : public PmuModule {
   void reset() override;
   void expose(LoopState& state) override;
   std::span<Counter* const> counters() const override { return counters_; }
+  bool interrupts(unsigned counter) const override { return general_.interrupts(counter); }
   void add_probes(Probes& probes) const override;
 
  private:

@@ -24,12 +24,12 @@ IntelPmu::IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const 
   for (unsigned n = 0; n < general_.size(); ++n) attach_general_counter(n);
   for (unsigned n = 0; n < fixed_.size(); ++n) counters_.push_back(&fixed_.counter(n));
 
-  constexpr std::uint64_t counters_exist = 0x80;
+  constexpr std::uint64_t counters_exist = 0x880;
   registers().attach(msr::misc_enable, [] { return counters_exist; });
-  registers().attach(msr::capabilities, [this] { return chip_.capabilities; });
+  registers().attach(msr::capabilities, [this] { return capabilities(chip_); });
   registers().attach(msr::in_use, [this] { return in_use(); });
   registers().attach_cpuid(
-      [this](std::uint32_t leaf, std::uint32_t /*subleaf*/) { return cpuid(chip_, leaf); });
+      [this](std::uint32_t leaf, std::uint32_t subleaf) { return cpuid(chip_, leaf, subleaf); });
   registers().after_writes([this] { update_gates(); });
   update_gates();
 }
@@ -141,8 +141,8 @@ std::string IntelPmu::route_to(unsigned counter) const {
     const std::string fields = set_fields(info, peek(number).value());
     return text::cat("filtered by ", info.name, " (", fields.empty() ? "0" : fields, ')');
   };
-  for (unsigned n = 0; n < chip_.offcore_codes.size(); ++n) {
-    if (general_.code(counter) == chip_.offcore_codes[n])
+  for (unsigned n = 0; n < chip_.offcore.codes.size(); ++n) {
+    if (general_.code(counter) == chip_.offcore.codes[n])
       return through(msr::offcore_response0 + n);
   }
   return general_.code(counter) == chip_.load_latency_code ? through(msr::load_latency) : "";

@@ -29,6 +29,7 @@ class IntelPmu final : public PmuModule {
   void on_iterations_skipped(std::uint64_t times) override { lbr_.on_iterations_skipped(times); }
 
   std::span<Counter* const> counters() const override { return counters_; }
+  bool interrupts(unsigned counter) const override;
   std::string route_to(unsigned counter) const override;
   std::optional<arch::BranchOrigin> lbr_origin(unsigned entry) const override;
   std::vector<UnitView> views() const override { return {lbr_.view(), pebs_.view()}; }
@@ -37,7 +38,6 @@ class IntelPmu final : public PmuModule {
  private:
   void attach_general_counter(unsigned n);
   std::uint64_t in_use() const;
-  bool interrupts(unsigned counter) const;
   bool note_overflows(CounterMask overflows);
   void request_pmi();
   void update_gates();

@@ -24,7 +24,7 @@ Lbr::Lbr(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& ms
       chip_(chip),
       global_(global),
       environment_(environment),
-      format_(static_cast<unsigned>(arch::x86::Capabilities::lbr_format.of(chip.capabilities))),
+      format_(chip.lbr_format),
       entries_(chip.lbr_depth) {
   msrs.attach(
       msr::debug_control, [this] { return debug_control_; },

@@ -21,7 +21,7 @@ Pebs::Pebs(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& 
       global_(global),
       filters_(filters),
       environment_(environment),
-      format_(static_cast<unsigned>(arch::x86::Capabilities::pebs_format.of(chip.capabilities))) {
+      format_(chip.pebs_format) {
   msrs.attach_storage(arch::x86::msr::pebs_enable, enable_);
   msrs.attach_storage(arch::x86::msr::ds_area, area_);
 }

@@ -37,10 +37,10 @@ void add_amd_counters(Registers& map, const Chip& chip) {
     map.push_back({.name = cat(prefix, "CTR", n), .number = counter, .counter = n});
   };
   for (unsigned n = 0; n < 4; ++n) {
-    add(chip.amd_paired_bank ? "PERF_LEGACY_" : "PERF_", n, msr::amd_select0 + n,
+    add(chip.extended_bank ? "PERF_LEGACY_" : "PERF_", n, msr::amd_select0 + n,
         msr::amd_counter0 + n);
   }
-  for (unsigned n = 0; chip.amd_paired_bank && n < chip.general; ++n) {
+  for (unsigned n = 0; chip.extended_bank && n < chip.general; ++n) {
     add("PERF_", n, msr::amd_pair0 + 2 * n, msr::amd_pair0 + 2 * n + 1);
   }
 }
@@ -49,7 +49,7 @@ void add_intel_counters(Registers& map, const Chip& chip) {
   const std::uint64_t width = arch::low_bits(chip.width);
   for (unsigned n = 0; n < chip.general; ++n) {
     map.push_back({.name = cat("IA32_PMC", n), .number = msr::pmc0 + n, .counter = n});
-    if (Capabilities::full_width_writes.in(chip.capabilities)) {
+    if (chip.full_width_writes) {
       map.push_back({.name = cat("IA32_A_PMC", n),
                      .number = msr::full_width_pmc0 + n,
                      .settable = width,
@@ -156,7 +156,7 @@ void add_lbr(Registers& map, const Chip& chip) {
   }
   map.push_back({.name = "MSR_LASTBRANCH_TOS", .number = msr::lbr_tos});
 
-  const auto format = static_cast<unsigned>(Capabilities::lbr_format.of(chip.capabilities));
+  const auto format = chip.lbr_format;
   const FieldInfo mispredicted{"MISPRED", LbrFormat::mispredicted};
   for (unsigned n = 0; n < chip.lbr_depth; ++n) {
     map.push_back({.name = cat("MSR_LASTBRANCH_", n, "_FROM_IP"), .number = chip.lbr_from + n});
@@ -170,6 +170,9 @@ void add_lbr(Registers& map, const Chip& chip) {
 }
 
 void add_pebs(Registers& map, const Chip& chip) {
+  const std::uint64_t capable = arch::low_bits(chip.pebs_counters);
+  const std::uint64_t pebs_enable_bits = capable | (chip.load_latency_code ? capable << 32 : 0) |
+                                         PebsEnable::precise_store.when(chip.precise_store);
   Fields enables;
   for (unsigned n = 0; n < PebsEnable::counters.width; ++n) {
     enables.push_back({cat("PEBS", n), Flag{n}});
@@ -177,12 +180,12 @@ void add_pebs(Registers& map, const Chip& chip) {
   }
   enables.push_back({"PRECISE_STORE", PebsEnable::precise_store});
   std::erase_if(enables,
-                [&](const FieldInfo& f) { return f.field.of(chip.pebs_enable_bits) == 0; });
+                [&](const FieldInfo& f) { return f.field.of(pebs_enable_bits) == 0; });
   map.push_back({.name = "IA32_PEBS_ENABLE",
                  .number = msr::pebs_enable,
-                 .settable = chip.pebs_enable_bits,
+                 .settable = pebs_enable_bits,
                  .fields = std::move(enables)});
-  map.push_back({.name = "IA32_DS_AREA", .number = msr::ds_area, .canonical = true});
+  map.push_back({.name = "IA32_DS_AREA", .number = msr::ds_area, .sign_bits = SignBits{{47, 17}, "the address is not canonical; bits 63:47 must all be equal"}});
   if (chip.load_latency_code) {
     map.push_back({.name = "MSR_PEBS_LD_LAT",
                    .number = msr::load_latency,
@@ -192,18 +195,17 @@ void add_pebs(Registers& map, const Chip& chip) {
 }
 
 void add_offcore(Registers& map, const Chip& chip) {
-  const auto layout = offcore_layout(chip);
-  if (!layout) return;
+  const OffcoreLayout* layout = &chip.offcore;
   Fields fields;
   for (const auto* list : {&layout->requests, &layout->responses}) {
     for (const auto& [name, bits] : *list) {
       fields.push_back({std::string(name), Flag{static_cast<unsigned>(std::countr_zero(bits))}});
     }
   }
-  for (unsigned n = 0; n < chip.offcore_codes.size(); ++n) {
+  for (unsigned n = 0; n < chip.offcore.codes.size(); ++n) {
     map.push_back({.name = cat("MSR_OFFCORE_RSP_", n),
                    .number = msr::offcore_response0 + n,
-                   .settable = chip.offcore_bits,
+                   .settable = chip.offcore.valid_bits,
                    .fields = fields});
   }
 }
