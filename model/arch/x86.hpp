@@ -105,13 +105,6 @@ struct Metrics {
 /// MSR_PEBS_FRONTEND
 struct Frontend {
   static constexpr Field select{0, 8}, latency{8, 12}, bubbles{20, 3};
-  /// Where a signal's code carries the register's value.
-  static constexpr Field in_code{40, 24};
-
-  /// The signal that event `code` counts while the register holds `value`.
-  static constexpr std::uint64_t signal_code(std::uint64_t code, std::uint64_t value) {
-    return code | in_code.holding(value);
-  }
 };
 
 struct MiscEnable {

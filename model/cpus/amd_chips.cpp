@@ -1,3 +1,4 @@
+#include "model/cpus/meanings.hpp"
 #include "model/cpus/x86_chips.hpp"
 
 namespace pmusim::model::x86 {
@@ -19,7 +20,8 @@ Chip amd_family_10h() {
                       {l1i_loads, 0x0080},
                       {l1i_load_misses, 0x0081},
                       {dtlb_load_misses, 0x0746},
-                      {itlb_load_misses, 0x0385}}};
+                      {itlb_load_misses, 0x0385}},
+          .meanings = meanings::amd()};
 }
 
 Chip amd_family_15h() {
@@ -50,11 +52,12 @@ Chip zen2() {
   chip.summary = "AMD Zen 2";
   chip.family = 0x17;
   chip.model = 0x31;
-  chip.signals = {{cycles, 0x0076},           {instructions, 0x00c0},    {branches, 0x00c2},
-                  {branch_misses, 0x00c3},    {uops_retired, 0x00c1},    {llc_references, 0xff60},
-                  {llc_misses, 0x0964},       {l1d_loads, 0x0040},       {l1d_load_misses, 0xc860},
-                  {l1i_loads, 0x0080},        {l1i_load_misses, 0x0081}, {dtlb_load_misses, 0xf045},
+  chip.signals = {{cycles, 0x0076},          {instructions, 0x00c0},    {branches, 0x00c2},
+                  {branch_misses, 0x00c3},   {uops_retired, 0x00c1},    {llc_references, 0xff60},
+                  {llc_misses, 0x0964},      {l1d_loads, 0x0040},       {l1d_load_misses, 0xc860},
+                  {l1i_loads, 0x0080},       {l1i_load_misses, 0x0081}, {dtlb_load_misses, 0xf045},
                   {itlb_load_misses, 0xff85}};
+  chip.meanings = meanings::zen();
   chip.limits = {};
   chip.host_guest_bits = true;
   chip.paired_events = "003";

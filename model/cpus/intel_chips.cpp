@@ -1,6 +1,8 @@
 // Each generation is the one before it, with what changed.
+#include "model/cpus/meanings.hpp"
 #include "model/cpus/x86_chips.hpp"
 #include "model/cpus/x86_offcore.hpp"
+#include "model/stimulus/signal_table.hpp"
 
 namespace pmusim::model::x86 {
 namespace {
@@ -12,11 +14,10 @@ constexpr std::uint32_t first_four = only(0, 1, 2, 3);
 
 /// All clocks run at one rate.
 std::vector<SignalCode> intel_signals(std::initializer_list<SignalCode> more) {
-  std::vector<SignalCode> all{{cycles, 0x003c},        {cycles, 0x013c},
-                              {cycles, 0x0300},        {instructions, 0x00c0},
-                              {instructions, 0x01c0},  {branches, 0x00c4},
-                              {branch_misses, 0x00c5}, {llc_references, 0x4f2e},
-                              {llc_misses, 0x412e}};
+  std::vector<SignalCode> all{
+      {cycles, 0x003c},        {cycles, 0x013c},         {cycles, 0x0300},
+      {instructions, 0x00c0},  {instructions, 0x01c0},   {branches, 0x00c4},
+      {branch_misses, 0x00c5}, {llc_references, 0x4f2e}, {llc_misses, 0x412e}};
   all.insert(all.end(), more);
   return all;
 }
@@ -56,6 +57,7 @@ Chip core2() {
                                     {dtlb_load_misses, 0x0208},
                                     {dtlb_store_misses, 0x0808},
                                     {itlb_load_misses, 0x1282}}),
+          .meanings = meanings::core2(),
           .limits = intel_limits(
               {{"??10 ??14 ??18 ??a1 ??c9 ??cb", only(0)}, {"??11 ??12 ??13 ??19", only(1)}}),
           .lbr_depth = 4,
@@ -67,6 +69,7 @@ Chip core2() {
 
 Chip atom() {
   Chip chip = successor(core2(), "atom", "Intel Atom (Bonnell)", 28);
+  chip.meanings = meanings::atom();
   chip.stepping = 10;  // Linux turns the LBR off on earlier ones, which cannot freeze it.
   chip.perfmon = 3;
   chip.any_thread = true;
@@ -86,6 +89,7 @@ Chip atom() {
 
 Chip silvermont() {
   Chip chip = successor(atom(), "silvermont", "Intel Atom (Silvermont)", 55);
+  chip.meanings = meanings::silvermont();
   chip.full_width_writes = chip.smm_freeze = true;
   chip.debug_control_bits = 0x5fc3;
   chip.signals = intel_signals({{l1d_load_misses, 0x0104},
@@ -118,6 +122,7 @@ std::vector<SignalCode> nehalem_signals(std::uint64_t itlb_miss) {
 
 Chip nehalem() {
   Chip chip = successor(core2(), "nehalem", "Intel Nehalem", 26);
+  chip.meanings = meanings::nehalem();
   chip.perfmon = 3;
   chip.general = chip.general_without_smt = 4;
   chip.width = 48;
@@ -140,6 +145,7 @@ Chip nehalem() {
 
 Chip westmere() {
   Chip chip = successor(nehalem(), "westmere", "Intel Westmere", 44);
+  chip.meanings = meanings::westmere();
   chip.missing_events = 0x04;
   chip.signals = nehalem_signals(0x0185);
   chip.limits = intel_limits({{"??51 ??63", only(0, 1)}, {"??60 ??b3", only(0)}});
@@ -163,6 +169,7 @@ std::vector<SignalCode> sandy_bridge_signals(std::uint64_t dtlb_load_miss) {
 
 Chip sandy_bridge() {
   Chip chip = successor(westmere(), "sandybridge", "Intel Sandy Bridge", 42);
+  chip.meanings = meanings::sandy_bridge();
   chip.stepping = 7;  // With older microcode Linux turns PEBS off.
   chip.microcode = 0x2f;
   chip.general_without_smt = 8;
@@ -187,6 +194,7 @@ Chip sandy_bridge_ep() {
 
 Chip ivy_bridge() {
   Chip chip = successor(sandy_bridge(), "ivybridge", "Intel Ivy Bridge", 58);
+  chip.meanings = meanings::ivy_bridge();
   chip.signals = sandy_bridge_signals(0x8108);
   chip.limits = intel_limits({{"01c0", only(1)},
                               {"0148 08a3 0ca3", only(2)},
@@ -196,6 +204,7 @@ Chip ivy_bridge() {
 
 Chip haswell() {
   Chip chip = successor(sandy_bridge(), "haswell", "Intel Haswell", 60);
+  chip.meanings = meanings::haswell();
   chip.signals.insert(chip.signals.begin(), {{l1d_loads, 0x81d0}, {l1d_stores, 0x82d0}});
   chip.limits = intel_limits(
       {{"01c0", only(1)}, {"0148 08a3 0ca3", only(2)}, {"04a3 ??cd ??d0-d3", first_four}});
@@ -209,6 +218,7 @@ Chip haswell() {
 
 Chip broadwell() {
   Chip chip = successor(haswell(), "broadwell", "Intel Broadwell", 61);
+  chip.meanings = meanings::broadwell();
   chip.stepping = 4;
   chip.limits = intel_limits({{"0148", only(2)},
                               {.events = "??a3", .counters = only(2), .umasks = "?8-f"},
@@ -235,6 +245,7 @@ std::vector<SignalCode> skylake_signals(std::initializer_list<SignalCode> more) 
 
 Chip skylake() {
   Chip chip = successor(haswell(), "skylake", "Intel Skylake", 94);
+  chip.meanings = meanings::skylake();
   chip.perfmon = 4;
   chip.signals = skylake_signals({{uops_retired, 0x01c2}});
   chip.limits = intel_limits({{"01c0", only(1)}, {"??d0-d2 ??cd ??c6", first_four}});
@@ -258,6 +269,7 @@ Chip skylake_sp() {
 
 Chip ice_lake() {
   Chip chip = successor(skylake_sp(), "icelake", "Intel Ice Lake-SP", 106);
+  chip.meanings = meanings::ice_lake();
   chip.stepping = 6;
   chip.perfmon = 5;
   chip.general = chip.pebs_counters = 8;
@@ -267,7 +279,9 @@ Chip ice_lake() {
                                   {cycles, 0x0400},
                                   {instructions, 0x0100},
                                   {uops_retired, 0x02c2},
-                                  {uops_retired, 0x8000}});
+                                  {uops_retired, 0x8000},
+                                  {signals::bad_speculation, 0x8100},
+                                  {signals::frontend_bound, 0x8200}});
   // The first row has drivers' names for the fixed counters and the metrics.
   chip.limits = {{"0100 0300 0400 8000 8100 8200 8300", only()},
                  {"04a3 10a3 14a3", any_counter},
@@ -286,6 +300,7 @@ Chip ice_lake() {
 
 Chip sapphire_rapids() {
   Chip chip = successor(ice_lake(), "sapphirerapids", "Intel Sapphire Rapids", 143);
+  chip.meanings = meanings::sapphire_rapids();
   chip.stepping = 8;
   chip.signals = intel_signals({{cycles, 0x01a4},
                                 {cycles, 0x0400},
@@ -303,7 +318,13 @@ Chip sapphire_rapids() {
                                 {l1i_load_misses, 0xe424},
                                 {dtlb_load_misses, 0x0e12},
                                 {dtlb_store_misses, 0x0e13},
-                                {itlb_load_misses, 0x0e11}});
+                                {itlb_load_misses, 0x0e11},
+                                {signals::bad_speculation, 0x8100},
+                                {signals::frontend_bound, 0x8200},
+                                {signals::heavy_ops, 0x8400},
+                                {signals::mispredict_slots, 0x8500},
+                                {signals::fetch_latency, 0x8600},
+                                {signals::memory_bound, 0x8700}});
   chip.limits = {{"0100 0300 0400 8000 8100 8200 8300 8400 8500 8600 8700", only()},
                  {"??2e ??3c", any_counter},
                  {"04a4 08a4 02cd ??ce", only(0)},

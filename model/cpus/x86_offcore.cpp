@@ -14,7 +14,8 @@ void name_bits(std::vector<NamedBits>& bits, unsigned first,
                std::initializer_list<const char*> names) {
   for (const char* name : names) {
     const NamedBits named{name, bit(first++)};
-    std::erase_if(bits, [&](const auto& old) { return old.bits == named.bits || old.name == name; });
+    std::erase_if(bits,
+                  [&](const auto& old) { return old.bits == named.bits || old.name == name; });
     const auto is_below = [&](const NamedBits& other) { return other.bits < named.bits; };
     bits.insert(std::partition_point(bits.begin(), bits.end(), is_below), named);
   }

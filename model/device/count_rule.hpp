@@ -45,7 +45,8 @@ struct CountRule {
   }
 
   unsigned input(const Span& span, Cycle cycle) const {
-    return std::min<unsigned>(unsigned{weight} * span.value(signal, cycle) + span.value(addend, cycle), cap);
+    return std::min<unsigned>(
+        unsigned{weight} * span.value(signal, cycle) + span.value(addend, cycle), cap);
   }
 
   /// Whether the cycle before `cycle` qualified. `before_span` answers for the span's first.

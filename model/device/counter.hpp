@@ -35,6 +35,8 @@ class Counter {
   std::uint64_t last_increment() const { return last_increment_; }
 
   void write(std::uint64_t value) { value_ = value & mask_; }
+  /// As when AMD joins two counters into one. The value must be written again.
+  void set_width(unsigned width) { mask_ = arch::low_bits(width); }
   void set_rule(const CountRule& rule) { rule_ = rule; }
   void set_gates(Gate user, Gate kernel) { gates_ = {user, kernel}; }
   void forget_last_cycle() { qualified_ = false; }

@@ -65,7 +65,8 @@ std::string PmuDescription::explain_fault(BusAddress address,
                      text::hex(address.number));
   }
   const RegisterInfo* info = find_register(address.number);
-  std::string reason = info != nullptr ? info->why_absent : text::cat(name, " has no such register");
+  std::string reason =
+      info != nullptr ? info->why_absent : text::cat(name, " has no such register");
   if (info != nullptr && written) reason = info->write_fault(*written).value_or(reason);
   return text::cat(written ? text::cat("writing ", text::hex(*written), " to ") : "reading ",
                    register_label(address.number), " faulted: ", reason);

@@ -13,6 +13,7 @@
 #include "model/arch/cpu.hpp"
 #include "model/arch/field.hpp"
 #include "model/observe/happening.hpp"
+#include "model/stimulus/meaning.hpp"
 #include "model/x86/offcore_layout.hpp"
 
 namespace pmusim::model {
@@ -85,8 +86,11 @@ struct PmuDescription {
   std::vector<SignalCode> neutral_signals;
   std::optional<std::uint64_t> (*wire_of)(std::uint64_t code) = nullptr;
   std::string_view (*wire_name)(std::uint64_t wire) = nullptr;
-  std::optional<OffcoreLayout> offcore;
-  std::optional<std::uint64_t> load_latency_code;
+  std::vector<EventMeaning> meanings{};
+  /// The events that a register filters. A workload speaks in these terms too.
+  std::optional<OffcoreLayout> offcore{};
+  std::optional<std::uint64_t> load_latency_code{};
+  std::vector<std::uint64_t> frontend_codes{};
 
   std::shared_ptr<const Blueprint> blueprint{};
   /// What a CPU file tells the driver. The model only carries it.

@@ -34,7 +34,8 @@ class Hardware {
   virtual std::uint64_t headroom(Mode mode) const {
     std::uint64_t least = never;
     for (const Counter* counter : counters()) {
-      if (counter->gate(mode) == nullptr) least = std::min(least, counter->room() / counter->rule().weight);
+      if (counter->gate(mode) == nullptr)
+        least = std::min(least, counter->room() / counter->rule().weight);
     }
     return least;
   }
@@ -69,7 +70,9 @@ class Hardware {
   /// The names of the probes that now decide what a counter counts, from the source on.
   virtual std::vector<std::string> probes_on_path(unsigned /*counter*/) const { return {}; }
   /// What would now keep such a taken branch out of the LBR.
-  virtual Gate lbr_gate(BranchKind /*kind*/, Mode /*to_mode*/) const { return "this CPU has no LBR"; }
+  virtual Gate lbr_gate(BranchKind /*kind*/, Mode /*to_mode*/) const {
+    return "this CPU has no LBR";
+  }
   /// How a counter's signal reaches it, where there is more to say than the signal's name.
   virtual std::string route_to(unsigned /*counter*/) const { return {}; }
   virtual std::optional<arch::BranchOrigin> lbr_origin(unsigned /*entry*/) const { return {}; }

@@ -1,4 +1,5 @@
-// What an x86 CPU's hardware is, as plain values. The driver keeps its beliefs in a table of its own.
+// What an x86 CPU's hardware is, as plain values. The driver keeps its beliefs in a table of its
+// own.
 #pragma once
 
 #include <cstdint>
@@ -56,6 +57,7 @@ struct Chip {
   bool any_thread = false;
   std::uint64_t debug_control_bits = 0;  ///< What may be set in DEBUGCTL.
   std::vector<SignalCode> signals{};     ///< A signal may have several codes.
+  std::vector<EventMeaning> meanings{};  ///< Of the events that select no neutral signal.
   std::vector<CounterLimit> limits{};    ///< The first row that fits decides.
 
   // Slots and topdown.
@@ -103,9 +105,9 @@ struct Chip {
   std::uint32_t highest_leaf = 0;  ///< Both are raised to the last leaf that the PMU needs.
   std::uint32_t highest_extended_leaf = 0;
   unsigned architectural_events = 7;
-  std::uint32_t missing_events = 0;             ///< Leaf 0xA, EBX.
+  std::uint32_t missing_events = 0;            ///< Leaf 0xA, EBX.
   std::optional<unsigned> most_fixed_shown{};  ///< Where leaf 0xA owns up to fewer than there are.
-  std::uint32_t perfmon_flags = 0;              ///< Leaf 0xA, EDX, from bit 13 up.
+  std::uint32_t perfmon_flags = 0;             ///< Leaf 0xA, EDX, from bit 13 up.
   bool smm_freeze = false;
 
   bool is_intel() const { return vendor == Vendor::intel; }

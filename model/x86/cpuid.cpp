@@ -28,13 +28,13 @@ CpuidResult signature_leaf(const Chip& chip) {
   constexpr unsigned extended_family = 0xf;
   const unsigned family = std::min(chip.family, extended_family);
   const bool has_pebs = chip.pebs_counters != 0;
-  return {.eax = narrow(Cpuid::stepping.holding(chip.stepping) |
-                        Cpuid::low_model.holding(chip.model) | Cpuid::family.holding(family) |
-                        Cpuid::high_model.holding(chip.model >> 4) |
-                        Cpuid::extra_family.holding(chip.family - family)),
-          .ecx = narrow(Cpuid::has_capabilities.when(chip.is_intel()) |
-                        Cpuid::debug_store_64.when(has_pebs)),
-          .edx = narrow(Cpuid::has_debug_store.when(has_pebs))};
+  return {
+      .eax = narrow(Cpuid::stepping.holding(chip.stepping) | Cpuid::low_model.holding(chip.model) |
+                    Cpuid::family.holding(family) | Cpuid::high_model.holding(chip.model >> 4) |
+                    Cpuid::extra_family.holding(chip.family - family)),
+      .ecx = narrow(Cpuid::has_capabilities.when(chip.is_intel()) |
+                    Cpuid::debug_store_64.when(has_pebs)),
+      .edx = narrow(Cpuid::has_debug_store.when(has_pebs))};
 }
 
 CpuidResult perfmon_leaf(const Chip& chip) {

@@ -46,7 +46,9 @@ PmuDescription describe(const Chip& usual, const CpuChoice& choice) {
                      .kernel_text = 0xffffffff81000000,
                      .registers = register_map(chip),
                      .neutral_signals = chip.signals,
-                     .load_latency_code = chip.load_latency_code};
+                     .meanings = chip.meanings,
+                     .load_latency_code = chip.load_latency_code,
+                     .frontend_codes = chip.frontend_codes};
   if (!chip.offcore.codes.empty()) cpu.offcore = chip.offcore;
   for (unsigned n = 0; n < chip.general; ++n) cpu.counters.push_back(text::cat("pmc", n));
   for (unsigned n = 0; n < chip.fixed; ++n) cpu.counters.push_back(text::cat("fixed", n));

@@ -57,7 +57,7 @@ Counted IntelPmu::count(const Span& span, Cycle limit) {
   if (pebs_.is_armed()) limit = pebs_.reach(span, limit);
   Counted counted = count_until_overflow(counters_, span, limit);
   if (!span.branches.empty()) lbr_.record(span, counted.cycles);
-  if (span.work != nullptr) filters_.release();
+  if (span.work != nullptr) filters_.release(*span.work);
   counted.eventful = counted.eventful || pebs_.is_armed();
   return counted;
 }

@@ -26,7 +26,12 @@ MemoryFilters::MemoryFilters(const sc_core::sc_module_name& name, const PmuDescr
     }
   }
   for (unsigned n = 0; n < offcore_.size(); ++n) {
-    msrs.attach_storage(msr::offcore_response0 + n, offcore_[n].filter);
+    msrs.attach(
+        msr::offcore_response0 + n, [this, n] { return offcore_[n].filter; },
+        [this, n](std::uint64_t value) {
+          offcore_[n].filter = value;
+          environment_.signals.follow_register(offcore_[n].signal, value);
+        });
   }
   if (cpu.load_latency_code)
     slow_loads_ = environment.signals.intern(*cpu.load_latency_code).value();
@@ -35,21 +40,26 @@ MemoryFilters::MemoryFilters(const sc_core::sc_module_name& name, const PmuDescr
 
 void MemoryFilters::drive(const Work& work) {
   for (const Offcore& offcore : offcore_) {
+    if (work.offcore.empty()) break;
+    environment_.signals.give(offcore.signal);
     std::size_t count = 0;
     for (const OffcoreRequest& request : work.offcore) {
       if (cpu_.offcore->accepts(offcore.filter, request.bits)) count += request.count;
     }
     environment_.signals.set(offcore.signal, as_level(count));
   }
-  if (slow_loads_ == Signal::none) return;
+  if (slow_loads_ == Signal::none || work.loads.empty()) return;
+  environment_.signals.give(slow_loads_);
   const auto slow = std::count_if(work.loads.begin(), work.loads.end(),
                                   [&](const Load& load) { return is_slow(load); });
   environment_.signals.set(slow_loads_, as_level(static_cast<std::size_t>(slow)));
 }
 
-void MemoryFilters::release() {
-  for (const Offcore& offcore : offcore_) environment_.signals.set(offcore.signal, 0);
-  environment_.signals.set(slow_loads_, 0);
+void MemoryFilters::release(const Work& work) {
+  for (const Offcore& offcore : offcore_) {
+    if (!work.offcore.empty()) environment_.signals.set(offcore.signal, 0);
+  }
+  if (!work.loads.empty()) environment_.signals.set(slow_loads_, 0);
 }
 
 void MemoryFilters::review(const GeneralCounters& general) {
@@ -74,7 +84,10 @@ void MemoryFilters::review(const GeneralCounters& general) {
 }
 
 void MemoryFilters::reset() {
-  for (Offcore& offcore : offcore_) offcore.filter = 0;
+  for (Offcore& offcore : offcore_) {
+    offcore.filter = 0;
+    environment_.signals.follow_register(offcore.signal, 0);
+  }
   latency_threshold_ = 0;
 }
 

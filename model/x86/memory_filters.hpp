@@ -18,7 +18,7 @@ class MemoryFilters : public sc_core::sc_module {
 
   /// Drives the derived signals for cycles of `work`, until `release`.
   void drive(const Work& work);
-  void release();
+  void release(const Work& work);
 
   bool is_slow(const Load& load) const { return load.latency > latency_threshold_; }
   /// Warns if a running counter's filter is no longer the one that it started with.

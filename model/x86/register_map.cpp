@@ -179,13 +179,15 @@ void add_pebs(Registers& map, const Chip& chip) {
     enables.push_back({cat("LOAD_LATENCY", n), Flag{PebsEnable::load_latency.shift + n}});
   }
   enables.push_back({"PRECISE_STORE", PebsEnable::precise_store});
-  std::erase_if(enables,
-                [&](const FieldInfo& f) { return f.field.of(pebs_enable_bits) == 0; });
+  std::erase_if(enables, [&](const FieldInfo& f) { return f.field.of(pebs_enable_bits) == 0; });
   map.push_back({.name = "IA32_PEBS_ENABLE",
                  .number = msr::pebs_enable,
                  .settable = pebs_enable_bits,
                  .fields = std::move(enables)});
-  map.push_back({.name = "IA32_DS_AREA", .number = msr::ds_area, .sign_bits = SignBits{{47, 17}, "the address is not canonical; bits 63:47 must all be equal"}});
+  map.push_back({.name = "IA32_DS_AREA",
+                 .number = msr::ds_area,
+                 .sign_bits = SignBits{
+                     {47, 17}, "the address is not canonical; bits 63:47 must all be equal"}});
   if (chip.load_latency_code) {
     map.push_back({.name = "MSR_PEBS_LD_LAT",
                    .number = msr::load_latency,

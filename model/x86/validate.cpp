@@ -44,7 +44,8 @@ bool is_pattern(std::string_view word, std::size_t digits) {
   if (first.size() != digits || first.find_first_not_of(cat(hex, '?')) != first.npos) return false;
   if (first.size() == word.size()) return true;
   const std::string_view last = word.substr(digits + 1);
-  if (last.empty() || last.size() > digits || last.find_first_not_of(hex) != last.npos) return false;
+  if (last.empty() || last.size() > digits || last.find_first_not_of(hex) != last.npos)
+    return false;
   const std::string_view from = first.substr(digits - last.size());
   return from.find('?') == from.npos && from <= last;
 }
@@ -78,7 +79,8 @@ void check_events(Rules& rules, const Chip& chip) {
   std::map<std::uint64_t, Signal> by_code;
   for (const auto& [signal, code] : chip.signals) {
     rules.codes(chip, {&code, 1}, "signals");
-    rules.require(code != 0 && signal != Signal::none, "signals", "signals with codes other than 0");
+    rules.require(code != 0 && signal != Signal::none, "signals",
+                  "signals with codes other than 0");
     rules.require(by_code.emplace(code, signal).first->second == signal, "signals",
                   cat("codes that select one signal each, but ", text::hex(code), " has two"));
   }
@@ -122,7 +124,8 @@ void check_intel_counters(Rules& rules, const Chip& chip) {
     rules.require(std::any_of(chip.signals.begin(), chip.signals.end(), gives_cycles), "slot_codes",
                   "codes of the signal cycles");
   }
-  rules.require(chip.metrics == 0 || chip.metrics == 4 || chip.metrics == 8, "metrics", "0, 4 or 8");
+  rules.require(chip.metrics == 0 || chip.metrics == 4 || chip.metrics == 8, "metrics",
+                "0, 4 or 8");
   const bool has_slots = chip.fixed == 4 && chip.fixed_codes.size() >= 4 &&
                          std::count(chip.slot_codes.begin(), chip.slot_codes.end(),
                                     chip.fixed_codes[Metrics::slots_counter]) != 0;
@@ -159,8 +162,7 @@ void check_intel_sampling(Rules& rules, const Chip& chip) {
   rules.require(!chip.precise_store || !chip.has_adaptive_pebs(), "precise_store",
                 "false with PEBS format 4");
   rules.bits(chip.pdist_counters, 0xff, "pdist_counters");
-  rules.bits(chip.frontend_bits, arch::low_bits(arch::x86::Frontend::in_code.width),
-             "frontend_bits");
+  rules.bits(chip.frontend_bits, 0xffffff, "frontend_bits");
   const OffcoreLayout& offcore = chip.offcore;
   rules.require(offcore.codes.size() <= 2, "offcore.codes", "two codes at most");
   for (const NamedBits& request : offcore.requests) {
