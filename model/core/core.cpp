@@ -4,18 +4,20 @@
 #include <utility>
 
 #include "model/core/loop_skipper.hpp"
+#include "model/core/recorder.hpp"
 
 namespace pmusim::model {
 namespace {
 
 // Offsets into the kernel's text.
+constexpr Address nmi_vector = 0x200;
 constexpr Address timer_vector = 0x400;
 constexpr Address system_call_site = 0x800;
 
 }  // namespace
 
 Cycle Core::quiet_steps() const {
-  if (device_.in_handler() || horizon() <= now()) return 0;
+  if (device_.in_handler() || recorder_ != nullptr || horizon() <= now()) return 0;
   return std::min(horizon() - now() - 1, budget_.steps_before_check());
 }
 
@@ -39,6 +41,7 @@ void Core::advance(Span& span, std::span<const SignalLevel> levels) {
 }
 
 void Core::execute(const Work& work) {
+  if (recorder_ != nullptr) recorder_->begin(work);
   BatchBranch branch;
   Span span = span_of(work, work.mode.value_or(device_.default_mode()),
                       work.ip.value_or(device_.ip()), branch);
@@ -61,6 +64,8 @@ void Core::note_code(const Span& span, std::span<const SignalLevel> levels) {
 
 void Core::execute(const Batch& batch) {
   BatchSlice slice(batch, batch.mode.value_or(device_.default_mode()));
+  if (recorder_ != nullptr) recorder_->begin({.cycles = 0, .mode = batch.mode, .ip = batch.ip});
+  const Recorder::Unsteady unsteady(recorder_, batch.cycles);
   if (batch.ip) device_.jump(*batch.ip);
   while (slice.next(device_.ip())) {
     while (slice.span().cycles > 0) {
@@ -76,6 +81,7 @@ void Core::halt(Cycle cycles, std::optional<Mode> mode) {
             .mode = checked(mode.value_or(device_.default_mode())),
             .halted = true,
             .ip = device_.ip()};
+  if (recorder_ != nullptr) recorder_->begin({.cycles = cycles, .mode = mode, .length = 0});
   const std::uint64_t interrupts_before = interrupts_;
   while (span.cycles > 0 && interrupts_ == interrupts_before) {
     advance(span, {});
@@ -87,6 +93,7 @@ void Core::repeat(std::uint64_t count, const std::function<void()>& body) {
   // An attempt costs about as much as this many steps, so making them no more often than this keeps
   // a loop that cannot be skipped within a small factor of its plain cost.
   constexpr std::uint64_t steps_between_attempts = 24;
+  const Recorder::Unsteady unsteady(recorder_, count);
   LoopSkipper skipper(*this);
   std::uint64_t next_attempt = 0;
   while (count > 0) {
@@ -103,8 +110,10 @@ void Core::repeat(std::uint64_t count, const std::function<void()>& body) {
 }
 
 void Core::spend(const Overhead& overhead) {
+  if (recorder_ != nullptr) recorder_->moment();
   device_.spend(overhead,
                 [this](Span& span, std::span<const SignalLevel> levels) { advance(span, levels); });
+  if (recorder_ != nullptr) recorder_->end_overhead();
 }
 
 void Core::spend_access(Cycle cycles, const BusCycle& bus) {
@@ -129,6 +138,18 @@ std::optional<CpuidResult> Core::cpuid(std::uint32_t leaf, std::uint32_t subleaf
 bool Core::write(RegisterNumber number, std::uint64_t value) {
   spend_access(timing_.register_write, BusCycle::write(number, value));
   return device_.write(number, value);
+}
+
+void Core::access_memory() {
+  spend({.cycles = 1, .retires = false});
+  take_interrupts();
+}
+
+RoutineNames::Number Core::begin_routine(std::string_view name) {
+  const RoutineNames::Number caller = device_.routine();
+  device_.set_routine(device_.routines().number(name));
+  device_.announce(happening::RoutineEntered{device_.routines().name(device_.routine())});
+  return caller;
 }
 
 void Core::branch_in_firmware(BranchKind kind, Address to) {
@@ -163,11 +184,36 @@ void Core::run_for_free(const std::function<void()>& body) {
   timing_ = timing;
 }
 
+void Core::set_latencies(PmiLatencies latencies) {
+  device_.set_latency([this, latencies = std::move(latencies), usual = timing_.pmi_latency,
+                       number = std::uint64_t{0}]() mutable {
+    if (recorder_ != nullptr) recorder_->latency_chosen();
+    const auto own = latencies.find(++number);
+    return own != latencies.end() ? own->second : usual;
+  });
+}
+
+void Core::set_interrupts(bool on) {
+  if (std::exchange(interrupts_on_, on) != on) note(on ? "interrupts on" : "interrupts off");
+}
+
+void Core::inject_pmi(Cycle latency) {
+  note("software injects a PMI");
+  device_.inject_pmi(latency);
+}
+
+void Core::inject_nmi(Cycle latency) {
+  nmis_.add(now() + latency);
+  if (recorder_ != nullptr) recorder_->moment();
+}
+
 void Core::serve_interrupts() {
   while (!device_.in_handler()) {
-    if (device_.pmi()) {
-      take_pmi();
-    } else if (timer_.is_due(now()) && in_workload()) {
+    if (nmis_.is_due(now())) {
+      take_nmi();
+    } else if (device_.pmi() && (interrupts_on_ || !device_.hardware().pmi_is_maskable())) {
+      take_pmi(false);
+    } else if (timer_.is_due(now()) && interrupts_on_ && in_workload()) {
       take_timer();
     } else {
       return;
@@ -185,7 +231,9 @@ void Core::run_interrupt(const InterruptFrame& frame, Address vector, std::strin
          .retires = false,
          .branch = Branch{.kind = BranchKind::far, .to = vector}});
   device_.jump(vector, Mode::kernel);
+  const bool interrupts_were_on = interrupts_on_;
   body();
+  interrupts_on_ = interrupts_were_on;
   spend({.cycles = timing_.interrupt_return,
          .branch = Branch{.kind = BranchKind::far, .to = frame.ip, .to_mode = frame.mode}});
   if (timing_.interrupt_return != 0) code_.note_target(frame.ip);
@@ -193,18 +241,33 @@ void Core::run_interrupt(const InterruptFrame& frame, Address vector, std::strin
   device_.set_routine(interrupted);
 }
 
-void Core::take_pmi() {
+void Core::take_pmi(bool for_another_device) {
   budget_.count_pmi(device_.workload_cycles());
   try {
     const InterruptFrame frame = device_.take_pmi();
     run_interrupt(frame, device_.cpu().interrupt_vector, "pmi", [&] {
       if (handler_) handler_(frame);
+      if (!for_another_device) return;
+      note("the other device's handler claims the NMI");
+      device_.claim_pmi();
     });
   } catch (...) {
     device_.abandon_handler();
     throw;
   }
   device_.return_from_pmi();
+}
+
+void Core::take_nmi() {
+  while (nmis_.is_due(now())) {
+    const std::uint64_t serial = nmis_.take();
+    if (recorder_ != nullptr) recorder_->step(serial);
+  }
+  note("another device's NMI arrives");
+  if (device_.hardware().pmi_is_maskable())
+    return run_interrupt(device_.frame(), device_.cpu().kernel_text + nmi_vector, "nmi", [] {});
+  device_.inject_pmi();
+  take_pmi(true);
 }
 
 void Core::take_timer() {
@@ -221,6 +284,7 @@ void Core::take_timer() {
   }
   in_timer_ = false;
   timer_.rearm(now());
+  if (recorder_ != nullptr) recorder_->pin(timer_.next_tick_number());
 }
 
 }  // namespace pmusim::model

@@ -3,17 +3,24 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "model/core/call_stack.hpp"
 #include "model/core/code_map.hpp"
+#include "model/core/foreign_nmis.hpp"
 #include "model/core/run_limits.hpp"
 #include "model/core/timer.hpp"
 #include "model/device/device.hpp"
 
 namespace pmusim::model {
+
+class Recorder;
+
+/// Latencies for single PMIs, by their number: the first that the hardware raises is 1.
+using PmiLatencies = std::map<std::uint64_t, Cycle>;
 
 class Core {
  public:
@@ -31,7 +38,9 @@ class Core {
   void repeat(std::uint64_t count, const std::function<void()>& body);
 
   /// The next cycle at whose end the core has something of its own to do.
-  Cycle horizon() const { return std::min(budget_.limits().cycles, timer_.next_after(now())); }
+  Cycle horizon() const {
+    return std::min({budget_.limits().cycles, timer_.next_after(now()), nmis_.next_after(now())});
+  }
   /// It has nothing of its own to do in so many more steps of one cycle.
   Cycle quiet_steps() const;
 
@@ -40,6 +49,8 @@ class Core {
   std::optional<std::uint64_t> read(BusAddress address);
   bool write(RegisterNumber number, std::uint64_t value);
   std::optional<CpuidResult> cpuid(std::uint32_t leaf, std::uint32_t subleaf = 0);
+  /// A kernel cycle that stands for a load or a store of software's, and then any interrupt.
+  void access_memory();
 
   // Interrupts.
   void set_handler(Handler handler) { handler_ = std::move(handler); }
@@ -47,10 +58,19 @@ class Core {
   void set_timer(Cycle period, std::function<void()> action) {
     timer_.start(now(), period, std::move(action));
   }
+  void stop_timer() { timer_ = {}; }
+  /// The others keep the usual latency.
+  void set_latencies(PmiLatencies latencies);
+  /// Off, they hold back the timer and a PMI on a fixed vector, but no NMI. A handler's return
+  /// undoes what it did here. The caller then calls `take_interrupts`, as it does after the next.
+  void set_interrupts(bool on);
+  void inject_pmi(Cycle latency);
+  /// From another device, which claims it. The PMI handler sees it if PMIs are NMIs.
+  void inject_nmi(Cycle latency);
   void take_interrupts() {
-    if (device_.pmi() || timer_.is_due(now())) serve_interrupts();
+    if (device_.pmi() || timer_.is_due(now()) || nmis_.is_due(now())) serve_interrupts();
   }
-  /// PMIs and ticks taken.
+  /// PMIs, ticks and NMIs taken.
   std::uint64_t interrupts() const { return interrupts_; }
 
   // Firmware.
@@ -62,6 +82,17 @@ class Core {
   std::vector<std::string_view> routines() const {
     return calls_.names(device_.routines(), device_.routine());
   }
+
+  // Software's own words, for those who watch. They take no time.
+  /// Returns the routine that was running, for `end_routine`.
+  RoutineNames::Number begin_routine(std::string_view name);
+  void end_routine(RoutineNames::Number caller) { device_.set_routine(caller); }
+  void note(std::string text) { device_.announce(happening::Note{std::move(text)}); }
+
+  /// `recorder` must live for as long as the core runs.
+  void record(Recorder& recorder) { recorder_ = &recorder; }
+  /// Null unless the run is being explored.
+  Recorder* recorder() const { return recorder_; }
 
   Cycle now() const { return device_.now(); }
   Device& device() { return device_; }
@@ -79,7 +110,8 @@ class Core {
   void branch_in_firmware(BranchKind kind, Address to);
 
   void serve_interrupts();
-  void take_pmi();
+  void take_pmi(bool for_another_device);
+  void take_nmi();
   void take_timer();
   void run_interrupt(const InterruptFrame& frame, Address vector, std::string_view name,
                      const std::function<void()>& body);
@@ -94,8 +126,11 @@ class Core {
 
   Handler handler_;
   Timer timer_;
+  ForeignNmis nmis_;
+  bool interrupts_on_ = true;
   bool in_timer_ = false;
   std::uint64_t interrupts_ = 0;
+  Recorder* recorder_ = nullptr;
 };
 
 }  // namespace pmusim::model

@@ -6,6 +6,13 @@
 #include "model/arch/text.hpp"
 
 namespace pmusim::model {
+namespace {
+
+std::string remedy(std::string_view separator, std::string_view name) {
+  return name.empty() ? "" : text::cat(separator, name, " raises the limit");
+}
+
+}  // namespace
 
 RunBudget::RunBudget(const RunLimits& limits) : limits_(limits) {
   limits_.cycles = std::min(limits_.cycles, longest_run);
@@ -14,8 +21,7 @@ RunBudget::RunBudget(const RunLimits& limits) : limits_(limits) {
 void RunBudget::reserve(std::uint64_t steps) const {
   if (steps_ <= limits_.steps && steps <= limits_.steps - steps_) return;
   throw RunError(text::cat("the run needs more than ", text::grouped(limits_.steps),
-                           " steps executed one by one; ", limits_.names.steps,
-                           " raises the limit"));
+                           " steps executed one by one", remedy("; ", limits_.names.steps)));
 }
 
 void RunBudget::check() {
@@ -24,15 +30,14 @@ void RunBudget::check() {
   next_check_ = std::min(limits_.steps, steps_ + steps_between_clock_reads);
   if (heartbeat_) heartbeat_();
   if (limits_.time && std::chrono::steady_clock::now() - start_ > *limits_.time) {
-    throw RunError(text::cat("the run passed its time limit; ", limits_.names.time, " raises it"));
+    throw RunError(text::cat("the run passed its time limit", remedy("; ", limits_.names.time)));
   }
 }
 
 void RunBudget::fail_cycles() const {
   throw RunError(text::cat("the run needs more than ", text::counted(limits_.cycles, "cycle"),
-                           limits_.cycles < longest_run
-                               ? text::cat("; ", limits_.names.cycles, " raises the limit")
-                               : ", the most that can be simulated"));
+                           limits_.cycles < longest_run ? remedy("; ", limits_.names.cycles)
+                                                        : ", the most that can be simulated"));
 }
 
 void RunBudget::count_pmi(Cycle workload_cycles) {
@@ -41,8 +46,8 @@ void RunBudget::count_pmi(Cycle workload_cycles) {
   throw RunError(text::cat(
       "interrupt storm: ", text::counted(limits_.storm_pmis, "PMI"),
       " with no workload cycle between them. The next PMI falls due before the handler has "
-      "returned: lengthen the period, or count user mode only. ",
-      limits_.names.storm_pmis, " raises the limit"));
+      "returned: lengthen the period, or count user mode only",
+      remedy(". ", limits_.names.storm_pmis)));
 }
 
 }  // namespace pmusim::model

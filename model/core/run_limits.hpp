@@ -16,12 +16,12 @@ using pmusim::RunError;
 /// SystemC's time, in picoseconds at a nanosecond a cycle, ends soon after this.
 inline constexpr Cycle longest_run = 10'000'000'000'000'000;
 
-/// What the user sets to raise each limit, for messages.
+/// What the user sets to raise each limit, for messages. Empty where nothing does.
 struct LimitNames {
-  std::string_view cycles = "--max-cycles";
-  std::string_view steps = "--max-steps";
-  std::string_view storm_pmis = "--max-storm";
-  std::string_view time = "--timeout";
+  std::string_view cycles{};
+  std::string_view steps{};
+  std::string_view storm_pmis{};
+  std::string_view time{};
 };
 
 struct RunLimits {

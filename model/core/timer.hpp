@@ -21,6 +21,7 @@ class Timer {
   bool is_due(Cycle now) const { return now >= due_; }
   /// A tick that is waiting already stops nothing.
   Cycle next_after(Cycle now) const { return is_due(now) ? never : due_; }
+  std::uint64_t next_tick_number() const { return due_ / period_; }
   void tick() const { action_(); }
 
  private:

@@ -122,7 +122,7 @@ class Expression::Parser {
       size = std::min(rest_.size(), rest_.find_first_not_of("0123456789", size + 1));
     const std::string_view token = rest_.substr(0, size);
     rest_.remove_prefix(size);
-    if (number) return emit({constant, parse_number(token)});
+    if (number) return emit({literal, parse_number(token)});
     const auto meaning = resolve_(token);
     if (const auto* id = std::get_if<VariableId>(&meaning))
       return emit({variable, static_cast<std::uint64_t>(*id)});
@@ -144,27 +144,71 @@ bool Expression::is_constant() const {
                       [](const Term& term) { return term.operation == Operation::variable; });
 }
 
-std::uint64_t Expression::evaluate(std::size_t index, const Reader& read) const {
+std::uint64_t Expression::evaluate(std::size_t index, const Reader& read,
+                                   model::Digest* pins) const {
   using enum Operation;
   const Term& term = terms_[index];
-  if (term.operation == constant) return term.value;
+  if (term.operation == literal || term.operation == constant) return term.value;
   if (term.operation == variable) return read(static_cast<VariableId>(term.value));
-  const std::uint64_t first = evaluate(term.first, read);
+  const auto value = [&](std::size_t operand) { return evaluate(operand, read, pins); };
+  const auto truth = [&](std::uint64_t number) {
+    if (pins != nullptr) pins->add(number != 0);
+    return number != 0;
+  };
+  const std::uint64_t first = value(term.first);
   switch (term.operation) {
     case negate:
-      return 0 - first;
+      return truth(first) ? 0 - first : 0;
     case complement:
       return ~first;
     case logical_not:
-      return first == 0;
+      return !truth(first);
     case choose:
-      return evaluate(first != 0 ? term.second : term.third, read);
+      return value(truth(first) ? term.second : term.third);
     case logical_or:
-      return first != 0 || evaluate(term.second, read) != 0;
+      return truth(first) || truth(value(term.second));
     case logical_and:
-      return first != 0 && evaluate(term.second, read) != 0;
+      return truth(first) && truth(value(term.second));
     default:
-      return apply(term.operation, first, evaluate(term.second, read));
+      const std::uint64_t second = value(term.second);
+      const std::uint64_t result = apply(term.operation, first, second);
+      if (pins != nullptr) pin(term, first, second, *pins);
+      return result;
+  }
+}
+
+void Expression::pin(const Term& term, std::uint64_t a, std::uint64_t b,
+                     model::Digest& pins) const {
+  using enum Operation;
+  switch (term.operation) {
+    case bit_or:
+    case bit_xor:
+    case bit_and: {
+      const bool b_is_mask = model::Digest::lowest_run(b) >= model::Digest::lowest_run(a);
+      pins.add(b_is_mask);
+      return b_is_mask ? pins.add_masking(a, b) : pins.add_masking(b, a);
+    }
+    case equal:
+    case unequal:
+      return pins.add_all(a < b, b < a);
+    case less:
+    case greater_equal:
+    case subtract:
+      return pins.add(a < b);
+    case less_equal:
+    case greater:
+      return pins.add(a <= b);
+    case add:
+      return pins.add(a + b < a);
+    case multiply:
+      return pins.add_all(terms_[term.first].operation == literal ? a : b,
+                          __uint128_t{a} * b >> 64);
+    case shift_left:
+      return pins.add_all(b, b < 64 ? __uint128_t{a} << b >> 64 : 0);
+    case shift_right:
+      return pins.add_all(b, apply(shift_right, a, b));
+    default:
+      return pins.add_all(b, a / b);
   }
 }
 

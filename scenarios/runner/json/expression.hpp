@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/core/digest.hpp"
 #include "scenarios/runner/json/number.hpp"
 
 namespace pmusim::runner {
@@ -23,12 +24,17 @@ class Expression {
   Expression(std::string_view written, const Resolver& resolve);
 
   bool is_constant() const;
-  std::uint64_t evaluate(const Reader& read) const { return evaluate(terms_.size() - 1, read); }
+  /// Adds to `pins` what each operation decided. Among the evaluations that add the same, the
+  /// result is linear in the names' values, which is what lets the explorer skip some.
+  std::uint64_t evaluate(const Reader& read, model::Digest* pins = nullptr) const {
+    return evaluate(terms_.size() - 1, read, pins);
+  }
 
  private:
   class Parser;
 
   enum class Operation : std::uint8_t {
+    literal,
     constant,
     variable,
     negate,
@@ -56,12 +62,13 @@ class Expression {
   };
   /// Its operands are earlier terms.
   struct Term {
-    Operation operation = Operation::constant;
+    Operation operation = Operation::literal;
     std::uint64_t value = 0;
     std::size_t first = 0, second = 0, third = 0;
   };
 
-  std::uint64_t evaluate(std::size_t index, const Reader& read) const;
+  std::uint64_t evaluate(std::size_t index, const Reader& read, model::Digest* pins) const;
+  void pin(const Term& term, std::uint64_t a, std::uint64_t b, model::Digest& pins) const;
   static std::uint64_t apply(Operation operation, std::uint64_t a, std::uint64_t b);
 
   std::vector<Term> terms_;
