@@ -2,11 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "pmusim/types.hpp"
+
+namespace pmusim::driver::x86 {
+struct Traits;
+}
 
 namespace pmusim::arch {
 
@@ -17,6 +22,8 @@ struct Identity {
   Architecture architecture = Architecture::x86;
   unsigned family = 0;
   unsigned model = 0;
+  /// A user's table for the driver, in place of its own. The hardware only carries it.
+  std::shared_ptr<const driver::x86::Traits> beliefs{};
 };
 
 /// Firmware code at a fixed place. Only these cost a call and a return, so that reshaping the
@@ -45,11 +52,13 @@ struct Decision {
     switch_task,
     throttle,
     sample,
-    give_up
+    give_up,
+    /// What the others came to for one event: `text` is its new `Driver::standing`.
+    standing
   };
   Kind kind = Kind::place;
   std::string event;
-  std::string counter;  ///< For `place` and `remove`.
+  std::string counter;  ///< For `place` and `remove`, and a `standing` with a counter.
   std::string text;     ///< What happened and why, in a sentence.
 };
 

@@ -37,6 +37,7 @@ using PlanOrClash = std::variant<Plan, Clash>;
 struct BackendContext {
   arch::Cpu& cpu;
   const Switches& switches;
+  const arch::Identity& identity;
   /// Hands over a sample. False if that has throttled the event, which the backend must then stop.
   std::function<bool(Event&, Sample)> deliver;
 };

@@ -25,8 +25,9 @@ Driver::Outcome check_period(std::uint64_t period) {
 
 }  // namespace
 
-Driver::Driver(arch::Cpu& cpu, const Switches& switches) : cpu_(cpu), switches_(switches) {
-  auto booted = boot_backend({cpu, switches_, [this](Event& event, Sample sample) {
+Driver::Driver(arch::Cpu& cpu, const Switches& switches, arch::Identity identity)
+    : cpu_(cpu), switches_(switches), identity_(std::move(identity)) {
+  auto booted = boot_backend({cpu, switches_, identity_, [this](Event& event, Sample sample) {
                                 return deliver(event, std::move(sample));
                               }});
   if (auto* refusal = std::get_if<Refusal>(&booted)) {
@@ -94,6 +95,7 @@ Driver::Outcome Driver::create(EventRequest request) {
   } else {
     scheduler_->add_group(*place);
   }
+  scheduler_->publish(*place);
   return std::nullopt;
 }
 
@@ -153,6 +155,7 @@ Driver::Outcome Driver::close(Names names) {
     scheduler_->reschedule("it is closed");
     for (Event* event : closing) {
       event->open = false;
+      scheduler_->publish(*event);
       if (event->leader != nullptr) std::erase(event->leader->members, event);
       scheduler_->remove_group(*event);
     }
@@ -222,6 +225,7 @@ bool Driver::deliver(Event& event, Sample sample) {
   cpu_.announce({Kind::throttle, name, "",
                  cat(name, " is throttled until the next tick: it has taken ",
                      text::counted(event.samples_this_tick, "sample"), " since the last")});
+  scheduler_->publish(event);
   return false;
 }
 

@@ -25,8 +25,9 @@ class Driver {
   using Names = std::span<const std::string>;
   using Outcome = std::optional<Refusal>;
 
-  /// Boots. On a CPU that it does not know, it then refuses every event.
-  Driver(arch::Cpu& cpu, const Switches& switches);
+  /// Boots. On a CPU that it does not know, it then refuses every event. `identity` is
+  /// what the machine was made as, and may carry a table to use whatever CPUID says.
+  Driver(arch::Cpu& cpu, const Switches& switches, arch::Identity identity = {});
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 
@@ -55,6 +56,9 @@ class Driver {
   /// Empty if it did not boot.
   std::string task() const { return scheduler_ ? scheduler_->task() : ""; }
   Reading peek(const Event& event) const;
+  /// What an event is doing and why. The first word is on, throttled, waiting or off, as in
+  /// "on pmc0" and "waiting: a and b cannot be counted together: only pmc2 can count them".
+  std::string standing(const Event& event) const { return scheduler_->standing(event); }
   /// A plan for these events all together, on an idle PMU.
   OrRefusal<Plan> try_together(std::span<const EventRequest> requests) const;
   std::string counter_name(unsigned counter) const { return backend_->counter_name(counter); }
@@ -71,6 +75,7 @@ class Driver {
 
   arch::Cpu& cpu_;
   Switches switches_;
+  arch::Identity identity_;
   std::unique_ptr<Backend> backend_;
   Outcome boot_failure_;
   std::optional<std::size_t> most_groups_;

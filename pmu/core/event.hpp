@@ -24,11 +24,13 @@ enum class BranchWord : std::uint8_t {
   u,
   k,
   no_flags,
-  no_cycles
+  no_cycles,
+  call,  ///< Direct calls only.
+  stack  ///< Another word for `call_stack`.
 };
-inline constexpr std::array<std::string_view, 11> branch_word_names{
-    "any",        "any_call", "any_ret", "ind_call", "ind_jmp",  "cond",
-    "call_stack", "u",        "k",       "no_flags", "no_cycles"};
+inline constexpr std::array<std::string_view, 13> branch_word_names{
+    "any", "any_call", "any_ret",  "ind_call",  "ind_jmp", "cond", "call_stack",
+    "u",   "k",        "no_flags", "no_cycles", "call",    "stack"};
 
 class BranchFilter {
  public:
@@ -37,7 +39,10 @@ class BranchFilter {
     for (const BranchWord word : words) add(word);
   }
 
-  constexpr void add(BranchWord word) { words_ |= 1U << static_cast<unsigned>(word); }
+  constexpr void add(BranchWord word) {
+    words_ |=
+        1U << static_cast<unsigned>(word == BranchWord::stack ? BranchWord::call_stack : word);
+  }
   constexpr bool has(BranchWord word) const {
     return (words_ >> static_cast<unsigned>(word) & 1U) != 0;
   }
@@ -51,6 +56,7 @@ struct BranchRecord {
   Address to = 0;
   bool mispredicted = false;
   std::uint16_t cycles = 0;
+  bool predicted = false;  ///< With `mispredicted` false too, the LBR did not say.
 };
 
 struct Sample {
@@ -127,6 +133,8 @@ struct Event {
   bool failed = false;   ///< A pinned group that did not fit, until it is enabled again.
   bool waiting = false;  ///< It could run, but does not fit beside those that do.
   bool throttled = false;
+  std::string failure{};    ///< Why it `failed`.
+  std::string published{};  ///< Its standing, as those who watch last heard it.
   std::optional<Slot> slot{};
 
   std::uint64_t count = 0;

@@ -17,12 +17,13 @@ enum class Errno : std::uint8_t {
   no_device,
   not_open,
   exists,
-  too_many
+  too_many,
+  no_data
 };
 
 /// In the order of `Errno`.
-inline constexpr std::array<std::string_view, 7> errno_names{
-    "EINVAL", "ENOENT", "EOPNOTSUPP", "ENODEV", "EBADF", "EEXIST", "EMFILE"};
+inline constexpr std::array<std::string_view, 8> errno_names{
+    "EINVAL", "ENOENT", "EOPNOTSUPP", "ENODEV", "EBADF", "EEXIST", "EMFILE", "ENODATA"};
 
 constexpr std::string_view name_of(Errno error) {
   return errno_names[static_cast<std::size_t>(error)];

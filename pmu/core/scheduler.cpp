@@ -37,13 +37,13 @@ std::vector<Event*> Scheduler::runnable_in(Event& leader) const {
 /// Pinned groups go on first. The rest follow in turn, whole or not at all, until one does not fit.
 Scheduler::Choice Scheduler::choose() {
   Choice choice{{}, std::get<Plan>(backend_.plan({}))};
-  bool full = false;
+  first_misfit_ = nullptr;
   for (const bool pinned : {true, false}) {
     for (Event* leader : groups_) {
       if (leader->modifiers().pinned != pinned) continue;
       std::vector<Event*> events = runnable_in(*leader);
-      if (events.empty() || full) {
-        if (!events.empty()) leave_off(*leader, {});
+      if (events.empty() || first_misfit_ != nullptr) {
+        if (!events.empty()) announce_wait(*leader);
         leader->waiting = !events.empty();
         continue;
       }
@@ -53,23 +53,57 @@ Scheduler::Choice Scheduler::choose() {
         choice = {std::move(events), std::move(*found)};
         leader->waiting = false;
       } else {
-        leave_off(*leader, events);
+        if (pinned) {
+          leader->failure = explain_conflict(backend_, events).reason;
+        } else {
+          first_misfit_ = leader;
+          misfit_set_ = std::move(events);
+        }
         leader->failed = pinned;
-        leader->waiting = full = !pinned;
+        announce_wait(*leader);
+        leader->waiting = !pinned;
       }
     }
   }
   return choice;
 }
 
-void Scheduler::leave_off(Event& leader, Events with_it) {
+std::string Scheduler::explain_wait(const Event& leader) const {
+  if (&leader == first_misfit_) return explain_conflict(backend_, misfit_set_).reason;
+  return cat("a group ahead of it did not fit, ", first_misfit_->request.name, "'s");
+}
+
+void Scheduler::announce_wait(const Event& leader) {
   if (leader.waiting || !cpu_.is_watched()) return;
   announce(Kind::wait, leader,
-           cat(leader.modifiers().pinned
-                   ? " is pinned but does not fit, and stays off until it is enabled again: "
-                   : " waits for its turn: ",
-               with_it.empty() ? "a group ahead of it did not fit"
-                               : explain_conflict(backend_, with_it).reason));
+           leader.failed
+               ? cat(" is pinned but does not fit, and stays off until it is enabled again: ",
+                     leader.failure)
+               : cat(" waits for its turn: ", explain_wait(leader)));
+}
+
+std::string Scheduler::standing(const Event& event) const {
+  const Event& leader = event.leader != nullptr ? *event.leader : event;
+  if (!event.open) return "off: closed";
+  if (event.slot)
+    return cat(event.throttled ? "throttled on " : "on ",
+               backend_.counter_name(event.slot->counter));
+  if (!event.enabled) return "off: disabled";
+  if (!leader.enabled) return cat("waiting: its leader ", leader.request.name, " is off");
+  if (leader.failed) return cat("off: pinned, and did not fit: ", leader.failure);
+  if (!may_run(event))
+    return cat("waiting: task ", event.request.task.value_or(""), " is not running");
+  if (!leader.waiting || first_misfit_ == nullptr) return "waiting: the driver is placing it";
+  return cat("waiting: ", explain_wait(leader));
+}
+
+void Scheduler::publish(Event& event) {
+  if (!cpu_.is_watched()) return;
+  std::string now = standing(event);
+  if (now == event.published) return;
+  event.published = now;
+  cpu_.announce({Kind::standing, event.request.name,
+                 event.slot ? backend_.counter_name(event.slot->counter) : "", std::move(now)});
 }
 
 void Scheduler::keep_time(const Choice& choice) {
@@ -100,6 +134,11 @@ void Scheduler::reschedule(std::string_view why, std::span<const Edit> edits) {
   } else {
     install(choice, why, edits);
   }
+  if (!cpu_.is_watched()) return;
+  for (Event* leader : groups_) {
+    publish(*leader);
+    for (Event* member : leader->members) publish(*member);
+  }
 }
 
 void Scheduler::install(const Choice& choice, std::string_view why, std::span<const Edit> edits) {
@@ -123,6 +162,7 @@ void Scheduler::install(const Choice& choice, std::string_view why, std::span<co
                    slot && !edited ? "it moves, to make room" : why));
     }
     event->slot.reset();
+    if (!slot) publish(*event);
   }
   for (const Edit& edit : edits) edit.apply();
 
@@ -135,6 +175,7 @@ void Scheduler::install(const Choice& choice, std::string_view why, std::span<co
   backend_.prepare(running_, choice.plan, task_);
   for (Event* event : arriving) {
     if (cpu_.is_watched()) announce_slot(*event, running_);
+    publish(*event);
     if (!event->throttled) cpu_.call(routine::start_event, [&] { backend_.start(*event); });
   }
   cpu_.call(routine::enable_all, [&] { backend_.resume(); });

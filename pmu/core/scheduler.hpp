@@ -30,6 +30,11 @@ class Scheduler {
   /// Brings the hardware into line with the events. `why` explains any that leave it.
   void reschedule(std::string_view why, std::span<const Edit> edits = {});
 
+  /// See `Driver::standing`.
+  std::string standing(const Event& event) const;
+  /// Tells those who watch how an event stands, if that is news.
+  void publish(Event& event);
+
  private:
   struct Choice {
     std::vector<Event*> events;
@@ -39,7 +44,8 @@ class Scheduler {
   bool may_run(const Event& event) const;
   std::vector<Event*> runnable_in(Event& leader) const;
   Choice choose();
-  void leave_off(Event& leader, Events with_it);
+  std::string explain_wait(const Event& leader) const;
+  void announce_wait(const Event& leader);
   void keep_time(const Choice& choice);
   void install(const Choice& choice, std::string_view why, std::span<const Edit> edits);
   void announce_slot(const Event& event, Events all);
@@ -50,6 +56,8 @@ class Scheduler {
   std::vector<Event*> groups_;  ///< Their leaders, in the order in which they take turns.
   std::vector<Event*> running_;
   std::string task_ = "main";
+  const Event* first_misfit_ = nullptr;  ///< The leader of the first group that waits.
+  std::vector<Event*> misfit_set_;       ///< That group, after the events that went on ahead of it.
   bool task_changed_ = false;
 };
 

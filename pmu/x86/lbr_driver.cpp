@@ -42,7 +42,13 @@ void LbrDriver::save() {
 void LbrDriver::restore(const SavedStack& stack) {
   cpu_.call(routine::restore_lbr, [&] {
     auto word = stack.words.begin();
-    for (const RegisterNumber number : entry_registers()) cpu_.write(number, *word++);
+    for (const RegisterNumber number : entry_registers()) {
+      std::uint64_t value = *word++;
+      if (pmu_.lbr_format == LbrFormat::flags_and_tsx &&
+          number - pmu_.traits.lbr_from < pmu_.traits.lbr_depth)
+        value = LbrFormat::tsx_flags.replaced(value, arch::Flag{60}.in(value) ? 3 : 0);
+      cpu_.write(number, value);
+    }
     cpu_.write(msr::lbr_tos, stack.tos);
   });
 }
@@ -124,12 +130,14 @@ LbrStack LbrDriver::read_entries() {
       const std::uint64_t to = cpu_.read(pmu_.traits.lbr_to + entry);
       const std::uint64_t info = wants_info ? cpu_.read(msr::lbr_info0 + entry) : 0;
       if (from == 0 && to == 0) continue;
-      const BranchRecord branch{.from = static_cast<Address>(arch::sign_extend(
-                                    from, LbrFormat::from_width(pmu_.lbr_format))),
-                                .to = to,
-                                .mispredicted = LbrFormat::mispredicted.in(
-                                    LbrFormat::has_flags_in_from(pmu_.lbr_format) ? from : info),
-                                .cycles = static_cast<std::uint16_t>(LbrFormat::cycles.of(info))};
+      BranchRecord branch{.from = static_cast<Address>(
+                              arch::sign_extend(from, LbrFormat::from_width(pmu_.lbr_format))),
+                          .to = to,
+                          .mispredicted = LbrFormat::mispredicted.in(
+                              LbrFormat::has_flags_in_from(pmu_.lbr_format) ? from : info),
+                          .cycles = static_cast<std::uint16_t>(LbrFormat::cycles.of(info))};
+      branch.predicted =
+          (wants_info || LbrFormat::has_flags_in_from(pmu_.lbr_format)) && !branch.mispredicted;
       stack.push_back({branch, origin});
     }
   });

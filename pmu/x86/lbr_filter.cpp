@@ -13,9 +13,10 @@ struct KindWord {
   std::uint64_t wanted;
   std::uint64_t wanted_by_wide_masks;
 };
-constexpr std::array<KindWord, 7> kind_words{{{any, 0x1fc, 0x1fc},
+constexpr std::array<KindWord, 8> kind_words{{{any, 0x1fc, 0x1fc},
                                               {any_call, 0x118, 0x1d8},
                                               {any_ret, 0x120, 0x1e0},
+                                              {call, 0x008, 0x008},
                                               {ind_call, 0x010, 0x050},
                                               {ind_jmp, 0x040, 0x040},
                                               {cond, 0x004, 0x004},
@@ -34,7 +35,7 @@ bool keeps_kind(const BranchFilter& filter, const arch::BranchOrigin& origin) {
     case BranchKind::ind_jump:
       return filter.has(ind_jmp);
     case BranchKind::call:
-      return filter.has(any_call);
+      return filter.has(any_call) || filter.has(call);
     case BranchKind::ind_call:
       return filter.has(any_call) || filter.has(ind_call);
     case BranchKind::ret:

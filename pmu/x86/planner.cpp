@@ -42,31 +42,33 @@ std::optional<Clash> share(Plan& plan, std::string_view name, std::optional<std:
 
 }  // namespace
 
-const Constraint* Planner::find_row(const std::vector<Constraint>& rows, std::uint64_t code) const {
-  const std::uint64_t event =
-      pmu_.traits.amd ? EventSelect::amd_event(code) : code & EventSelect::code;
+const Constraint* Planner::find_row(const std::vector<Constraint>& rows, const Event& event,
+                                    std::uint64_t code) const {
+  const std::uint64_t umask = EventSelect::umask.of(code);
   for (const Constraint& row : rows) {
-    if (arch::x86::fits(row.events, event, (code & EventSelect::qualifiers) != 0) &&
-        (row.applies_to_umask == nullptr || row.applies_to_umask(EventSelect::umask.of(code)))) {
+    if (event.modifiers().precise >= row.precise && pmu_.traits.fits(row.events, code) &&
+        static_cast<unsigned>(std::popcount(umask)) >= row.umask_bits &&
+        std::all_of(row.umask_has.begin(), row.umask_has.end(),
+                    [&](std::uint64_t bits) { return (umask & bits) != 0; })) {
       return &row;
     }
   }
   return nullptr;
 }
 
-CounterSet Planner::precise_counters(std::uint64_t code) const {
-  const Traits& traits = pmu_.traits;
-  if ((code & ~EventSelect::any_thread.mask()) == traits.precise_cycles)
-    return traits.precise.back().counters;
-  const Constraint* row = find_row(traits.precise, code);
+CounterSet Planner::precise_counters(const Event& event) const {
+  // To PEBS, AnyThread is one more of the qualifiers that a row with `=` rules out.
+  const std::uint64_t code = event.encoding.code;
+  const Constraint* row = find_row(pmu_.traits.precise, event,
+                                   code | EventSelect::edge.when(EventSelect::any_thread.in(code)));
   return row != nullptr ? row->counters : 0;
 }
 
 CounterSet Planner::allowed_counters(const Event& event) const {
-  const Constraint* row = find_row(pmu_.traits.constraints, event.encoding.code);
+  const Constraint* row = find_row(pmu_.traits.constraints, event, event.encoding.code);
   CounterSet allowed = row != nullptr ? row->counters : general_counters;
   if (!switches_.obey_constraints && (allowed & ~general_counters) == 0) allowed = general_counters;
-  if (event.modifiers().precise != 0) allowed &= precise_counters(event.encoding.code);
+  if (event.modifiers().precise != 0) allowed &= precise_counters(event);
   return allowed & pmu_.counters();
 }
 
@@ -153,9 +155,11 @@ std::string Planner::explain_slot(const Event& event, Events all) const {
   if (std::has_single_bit(allowed)) return "it is the only counter that can count it";
   if (is_fixed(event.slot->counter))
     return "a fixed counter can count it, which spares a general one";
+  // Only the counters that it would have preferred explain anything.
+  const CounterSet better = allowed & (arch::low_bits(event.slot->counter) | ~general_counters);
   CounterSet taken = 0;
   for (const Event* other : all) {
-    if (other != &event) taken |= arch::bit(other->slot->counter) & allowed;
+    if (other != &event) taken |= arch::bit(other->slot->counter) & better;
   }
   const bool unlimited = (pmu_.counters() & general_counters & ~allowed) == 0;
   return cat(unlimited ? "any general counter" : cat("only ", names_of(allowed)), " can count it",

@@ -10,8 +10,8 @@ class Planner {
  public:
   Planner(const Features& pmu, const Switches& switches) : pmu_(pmu), switches_(switches) {}
 
-  /// The counters on which PEBS can sample this code.
-  CounterSet precise_counters(std::uint64_t code) const;
+  /// The counters on which PEBS can sample this event.
+  CounterSet precise_counters(const Event& event) const;
   CounterSet allowed_counters(const Event& event) const;
 
   PlanOrClash plan(Events events) const;
@@ -20,7 +20,8 @@ class Planner {
   unsigned offcore_register(std::uint64_t code) const;
 
  private:
-  const Constraint* find_row(const std::vector<Constraint>& rows, std::uint64_t code) const;
+  const Constraint* find_row(const std::vector<Constraint>& rows, const Event& event,
+                             std::uint64_t code) const;
   std::optional<Clash> share_offcore(Events events, Plan& plan) const;
   std::optional<Clash> share_load_latency(Events events, Plan& plan) const;
   std::optional<Clash> share_lbr_select(Events events, Plan& plan) const;

@@ -3,216 +3,177 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/arch/text.hpp"
 #include "model/arch/x86.hpp"
 
 namespace pmusim::driver::x86 {
 namespace {
 
-namespace msr = arch::x86::msr;
+using arch::x86::EventSelect;
+using text::cat;
 
-template <class... Index>
-constexpr CounterSet pmc(Index... index) {
-  return (CounterSet{0} | ... | (CounterSet{1} << index));
-}
-constexpr CounterSet fixed(unsigned index) { return arch::bit(arch::x86::Global::fixed0 + index); }
-constexpr CounterSet general = 0xff;
-constexpr CounterSet low_four = pmc(0, 1, 2, 3);
-
-std::vector<Constraint> with_fixed_events(std::initializer_list<Constraint> rows) {
-  std::vector<Constraint> all{
-      {"=00c0", fixed(0) | general}, {"=003c", fixed(1) | general}, {"=0300", fixed(2)}};
-  all.insert(all.end(), rows);
-  return all;
+bool is_made_of(std::string_view digits, std::string_view alphabet, std::size_t most) {
+  return !digits.empty() && digits.size() <= most &&
+         digits.find_first_not_of(alphabet) == std::string_view::npos;
 }
 
-void set_stalls(Traits& traits, std::uint64_t frontend, std::uint64_t backend) {
-  traits.generic[static_cast<std::size_t>(GenericEvent::stalled_frontend)] = frontend;
-  traits.generic[static_cast<std::size_t>(GenericEvent::stalled_backend)] = backend;
+bool is_pattern_list(std::string_view patterns) {
+  for (std::size_t start = 0; start <= patterns.size();) {
+    const std::size_t end = std::min(patterns.find(' ', start), patterns.size());
+    std::string_view digits = patterns.substr(start, end - start);
+    if (digits.starts_with('=')) digits.remove_prefix(1);
+    const std::size_t dash = std::min(digits.find('-'), digits.size());
+    if (!is_made_of(digits.substr(0, dash), "0123456789abcdef?", 8)) return false;
+    if (dash < digits.size() && !is_made_of(digits.substr(dash + 1), "0123456789abcdef", dash))
+      return false;
+    start = end + 1;
+  }
+  return true;
 }
 
-Traits renamed(Traits base, std::string_view name, std::string_view libpfm_name,
-               std::vector<unsigned> models) {
-  base.name = name;
-  base.libpfm_name = libpfm_name;
-  base.models = std::move(models);
-  return base;
+/// Keeps the first fault that it is shown.
+class TraitChecker {
+ public:
+  void require(bool holds, std::string_view field, std::string_view rule) {
+    if (!holds && !fault_) fault_ = {std::string(field), cat(field, ' ', rule)};
+  }
+
+  void range(std::string_view field, std::optional<std::uint64_t> value, std::uint64_t least,
+             std::uint64_t most) {
+    if (!value || (least <= *value && *value <= most)) return;
+    require(false, field, cat("must be from ", least, " to ", most, ", not ", *value));
+  }
+
+  void code(std::string_view field, std::optional<std::uint64_t> value) {
+    require(!value || (*value != 0 && *value <= 0xffff), field,
+            "must be umask * 0x100 + event, from 0x0001 to 0xffff");
+  }
+
+  void patterns(std::string_view field, const std::string& list) {
+    require(is_pattern_list(list), field,
+            cat("must give events as hex patterns such as \"01c0 ??48\", not ", text::quote(list)));
+  }
+
+  void rows(std::string_view field, const std::vector<Constraint>& table) {
+    for (const Constraint& row : table) {
+      patterns(field, row.events);
+      require((row.counters & ~arch::x86::Global::counters(8, 4)) == 0, field,
+              "may name general counters 0 to 7 and fixed counters 0 to 3");
+      require(row.precise <= 3, field, "may ask for a precision from 0 to 3");
+      require(row.umask_bits <= 8, field, "may ask for 0 to 8 bits of the umask");
+      for (const std::uint64_t mask : row.umask_has)
+        require(mask != 0 && mask <= 0xff, field, "may test umask bits from 0x01 to 0xff");
+    }
+  }
+
+  const std::optional<BadTrait>& fault() const { return fault_; }
+
+ private:
+  std::optional<BadTrait> fault_;
+};
+
+void check_counters(TraitChecker& check, const Traits& traits) {
+  check.range("perfmon", traits.perfmon, traits.amd ? 0 : 2, traits.amd ? 2 : 5);
+  check.range("general_counters", traits.general_counters, 1, traits.amd ? 6 : 8);
+  check.range("fixed_counters", traits.fixed_counters, 0, traits.amd ? 0 : 4);
+  check.range("counter_width", traits.counter_width, 32, 63);
+  check.rows("constraints", traits.constraints);
+  for (const PeriodFloor& floor : traits.period_floors) {
+    check.patterns("period_floors", floor.events);
+    check.require(floor.least >= 2 && floor.least < arch::bit(31), "period_floors",
+                  "must have a least period from 2 to 2^31 - 1");
+    check.require(floor.multiple >= 1 && floor.least % floor.multiple == 0, "period_floors",
+                  "must have a multiple that divides the least period");
+    check.require(floor.precise <= 3, "period_floors", "may ask for a precision from 0 to 3");
+  }
+  const unsigned metrics = traits.topdown_metrics;
+  check.require(metrics == 0 || metrics == 4 || metrics == 8, "topdown_metrics",
+                "must be 0, 4 or 8");
+  if (!traits.paired_events.empty()) check.patterns("paired_events", traits.paired_events);
 }
 
-Traits core2() {
-  return {.name = "Core 2",
-          .libpfm_name = "core",
-          .models = {15, 22, 23, 29},
-          .generic = {0x003c, 0x00c0, 0x4f2e, 0x412e, 0x00c4, 0x00c5, 0x013c, 0x0300},
-          .constraints = with_fixed_events(
-              {{"??10 ??14 ??18 ??a1 ??c9 ??cb", pmc(0)}, {"??11 ??12 ??13 ??19", pmc(1)}}),
-          .lbr_depth = 4,
-          .lbr_from = msr::core_lbr_from0,
-          .lbr_to = msr::core_lbr_to0,
-          .precise = {{"=00c0 =fec1 =00c5 =1fc7 =??cb", pmc(0)}},
-          .precise_cycles = 0x108000c0};
+void check_extra_registers(TraitChecker& check, const Traits& traits) {
+  check.require(traits.offcore_codes.size() <= 2, "offcore_codes", "must have at most two codes");
+  for (const std::uint64_t code : traits.offcore_codes) {
+    check.code("offcore_codes", code);
+    check.require(std::count(traits.offcore_codes.begin(), traits.offcore_codes.end(), code) == 1,
+                  "offcore_codes", "must have a different code for each register");
+  }
+  for (const FrontendEvent& event : traits.frontend_events)
+    check.code("frontend_events", event.code);
+  check.code("load_latency_code", traits.load_latency_code);
+  check.code("auxiliary_load_code", traits.auxiliary_load_code);
+  check.code("precise_store_code", traits.precise_store_code);
 }
 
-Traits atom() {
-  Traits traits = renamed(core2(), "Atom", "atom", {28, 38, 39, 53, 54});
-  traits.cache = CacheColumn::atom;
-  traits.constraints = with_fixed_events({});
-  traits.lbr_depth = 8;
-  traits.precise = {{"=????", pmc(0)}};
-  return traits;
+void check_records(TraitChecker& check, const Traits& traits) {
+  const unsigned depth = traits.lbr_depth;
+  check.require(depth == 0 || (std::has_single_bit(depth) && depth <= 32), "lbr_depth",
+                cat("must be 0, or a power of two up to 32, not ", depth));
+  check.require(!traits.lbr_format || *traits.lbr_format <= 5 || traits.lbr_format == 0x3f,
+                "lbr_format", "must be from 0 to 5, or 0x3f for the architectural LBR");
+  check.require(!traits.lbr_call_stack || traits.lbr_select, "lbr_call_stack",
+                "must be false without lbr_select");
+  check.range("pebs_format", traits.pebs_format, 0, 4);
+  check.rows("precise", traits.precise);
+  check.range("most_precise", traits.most_precise, 0, 3);
+  check.range("precise_cycles", traits.precise_cycles, 0, 0xffffffff);
+  check.range("unbiased_cycles", traits.unbiased_cycles, 0, 0xffffffff);
 }
 
-Traits silvermont() {
-  Traits traits = renamed(atom(), "Silvermont", "slm", {55, 74, 76, 77, 90});
-  traits.cache = CacheColumn::silvermont;
-  traits.constraints = with_fixed_events({{"=013c", fixed(2)}});
-  traits.offcore_codes = {0x01b7, 0x02b7};
-  traits.offcore_bits = 0x768005ffff;
-  return traits;
-}
-
-Traits nehalem() {
-  Traits traits = renamed(core2(), "Nehalem", "nhm", {26, 30, 46});
-  set_stalls(traits, 0x180010e, 0x1803fb1);
-  traits.cache = CacheColumn::nehalem;
-  traits.constraints = with_fixed_events({{"??40 ??41 ??42 ??43 ??48 ??4e ??51 ??63", pmc(0, 1)}});
-  traits.offcore_codes = {0x01b7};
-  traits.offcore_bits = 0xffff;
-  traits.load_latency_code = 0x100b;
-  traits.lbr_depth = 16;
-  traits.lbr_from = msr::lbr_from0;
-  traits.lbr_to = msr::lbr_to0;
-  traits.lbr_select = traits.lbr_wide_masks = true;
-  traits.precise = {{"=100b =??0f =010c =??c0 ??c2 =??c4 =02c5 =??c7 =20c8 =??cb =??f7", low_four}};
-  traits.shortest_period = 32;
-  return traits;
-}
-
-Traits westmere() {
-  Traits traits = renamed(nehalem(), "Westmere", "wsm", {37, 44, 47});
-  traits.cache = CacheColumn::westmere;
-  traits.constraints = with_fixed_events({{"??51 ??63", pmc(0, 1)}, {"??60 ??b3", pmc(0)}});
-  traits.offcore_codes = {0x01b7, 0x01bb};
-  traits.precise.push_back({"=??c5", low_four});
-  traits.shortest_period.reset();
-  return traits;
-}
-
-Traits sandy_bridge() {
-  Traits traits = renamed(westmere(), "Sandy Bridge", "snb", {42});
-  set_stalls(traits, 0x180010e, 0x18001b1);
-  traits.cache = CacheColumn::sandy_bridge;
-  traits.constraints = with_fixed_events({{"01c0", pmc(1)},
-                                          {"??48 02a3 06a3", pmc(2)},
-                                          {"??cd", pmc(3)},
-                                          {"04a3 05a3 ??d0 ??d1 ??d2 ??d3", low_four}});
-  traits.offcore_bits = 0x3f807f8fff;
-  traits.load_latency_code = 0x01cd;
-  traits.precise_store_code = 0x02cd;
-  traits.lbr_wide_masks = false;
-  traits.precise = {{"=01cd =02cd", pmc(3)}, {"=???? ??d0 ??d1 ??d2 ??d3", low_four}};
-  traits.precise_cycles = 0x108001c2;
-  return traits;
-}
-
-Traits sandy_bridge_ep() {
-  Traits traits = renamed(sandy_bridge(), "Sandy Bridge-EP", "snb_ep", {45});
-  traits.offcore_bits = 0x3fffff8fff;
-  return traits;
-}
-
-Traits ivy_bridge() {
-  Traits traits = renamed(sandy_bridge(), "Ivy Bridge", "ivb", {58});
-  set_stalls(traits, 0x180010e, unsupported);
-  traits.cache = CacheColumn::ivy_bridge;
-  traits.constraints =
-      with_fixed_events({{"01c0", pmc(1)},
-                         {"0148 08a3 0ca3", pmc(2)},
-                         {"0279 019c 02a3 04a3 05a3 06a3 ??d0 ??d1 ??d2 ??d3", low_four}});
-  return traits;
-}
-
-Traits haswell() {
-  Traits traits = renamed(sandy_bridge_ep(), "Haswell", "hsw", {60, 63, 69, 70, 71});
-  set_stalls(traits, unsupported, unsupported);
-  traits.constraints = with_fixed_events({{"01c0", pmc(1)},
-                                          {"0148 08a3 0ca3", pmc(2)},
-                                          {"??cd", pmc(3)},
-                                          {"04a3 ??d0 ??d1 ??d2 ??d3", low_four}});
-  traits.precise_store_code.reset();
-  traits.lbr_call_stack = true;
-  traits.precise = {{"=????", low_four}};
-  traits.late_ack = true;
-  traits.shortest_period = 32;
-  traits.shortest_precise_instructions_period = 128;
-  return traits;
-}
-
-Traits skylake() {
-  Traits traits = renamed(haswell(), "Skylake", "skl", {78, 85, 94, 142, 158, 165, 166});
-  traits.cache = CacheColumn::skylake;
-  traits.constraints =
-      with_fixed_events({{"01c0", pmc(1)}, {"??d0 ??d1 ??d2 ??cd ??c6", low_four}});
-  traits.lbr_depth = 32;
-  traits.precise_cycles = 0x108000c0;
-  traits.shortest_period.reset();
-  traits.shortest_precise_instructions_period.reset();
-  return traits;
-}
-
-Traits amd_family_10h() {
-  return {.name = "AMD family 10h",
-          .libpfm_name = "amd64_fam10h_barcelona",
-          .family = 0x10,
-          .amd = true,
-          .generic = {0x0076, 0x00c0, 0x0080, 0x0081, 0x00c2, 0x00c3, unsupported, unsupported,
-                      0x00d0, 0x00d1},
-          .cache = CacheColumn::amd};
-}
-
-Traits amd_family_15h() {
-  const auto two_pipe_groups = [](std::uint64_t umask) {
-    return (umask & 0xf0) != 0 && (umask & 0x0f) != 0;
-  };
-  const auto combined = [](std::uint64_t umask) { return std::popcount(umask) >= 2; };
-  Traits traits = renamed(amd_family_10h(), "AMD family 15h", "amd64_fam15h_interlagos", {});
-  traits.family = 0x15;
-  traits.constraints = {{"000", pmc(3), two_pipe_groups},
-                        {"004", pmc(3), combined},
-                        {"031", pmc(), combined},
-                        {"003 00b 00d 02d", pmc(3)},
-                        {"02e", pmc(0, 3)},
-                        {"08f 187 188", pmc(0)},
-                        {"023 031 043 045 046 054 055", pmc(0, 1, 2)},
-                        {"0db 0dc 0dd 0de 0df 1d6 1d8", general},
-                        {"1c0 ?0? ?1?", pmc(3, 4, 5)},          // Floating point.
-                        {"?6? ?7? ?8? ?9? ?d?", pmc(0, 1, 2)},  // L2, fetch and decode.
-                        {"?a? ?b? ?e? ?f?", pmc()}};            // Unassigned, or the northbridge's.
-  return traits;
+void check_vendor(TraitChecker& check, const Traits& traits) {
+  if (!traits.amd) {
+    check.require(traits.paired_events.empty(), "paired_events", "must be empty on Intel");
+    check.require(!traits.host_and_guest, "host_and_guest", "must be false on Intel");
+    return;
+  }
+  check.require(traits.precise.empty(), "precise", "must be empty on AMD");
+  check.require(traits.offcore_codes.empty(), "offcore_codes", "must be empty on AMD");
+  check.require(traits.frontend_events.empty(), "frontend_events", "must be empty on AMD");
+  check.require(!traits.load_latency_code, "load_latency_code", "must be absent on AMD");
+  check.require(traits.topdown_metrics == 0, "topdown_metrics", "must be 0 on AMD");
+  check.require(!traits.lbr_call_stack, "lbr_call_stack", "must be false on AMD");
 }
 
 }  // namespace
 
+bool Traits::is_for(unsigned cpu_family, unsigned model) const {
+  return family == cpu_family &&
+         (models.empty() || std::count(models.begin(), models.end(), model) != 0);
+}
+
 bool Traits::is_offcore(std::uint64_t code) const {
-  return std::count(offcore_codes.begin(), offcore_codes.end(),
-                    code & arch::x86::EventSelect::code) != 0;
+  return std::count(offcore_codes.begin(), offcore_codes.end(), code & EventSelect::code) != 0;
 }
 
 bool Traits::is_load_latency(std::uint64_t code) const {
-  return load_latency_code == (code & arch::x86::EventSelect::code);
+  return load_latency_code == (code & EventSelect::code);
 }
 
-const Traits* find_traits(unsigned family, unsigned model) {
-  static const std::vector<Traits> all{
-      core2(),           atom(),       silvermont(), nehalem(), westmere(),       sandy_bridge(),
-      sandy_bridge_ep(), ivy_bridge(), haswell(),    skylake(), amd_family_10h(), amd_family_15h()};
-  for (const Traits& traits : all) {
-    const auto& models = traits.models;
-    if (traits.family == family &&
-        (models.empty() || std::count(models.begin(), models.end(), model) != 0)) {
-      return &traits;
-    }
+const FrontendEvent* Traits::find_frontend(std::uint64_t code) const {
+  for (const FrontendEvent& event : frontend_events) {
+    if (event.code == (code & EventSelect::code)) return &event;
   }
   return nullptr;
+}
+
+bool Traits::takes_extra(std::uint64_t code) const {
+  return is_offcore(code) || is_load_latency(code) || find_frontend(code) != nullptr;
+}
+
+bool Traits::fits(const std::string& patterns, std::uint64_t code) const {
+  return arch::x86::fits(patterns, amd ? EventSelect::amd_event(code) : code,
+                         (code & EventSelect::qualifiers) != 0);
+}
+
+std::optional<BadTrait> validate(const Traits& traits) {
+  TraitChecker check;
+  check.require(!traits.name.empty(), "name", "must not be empty");
+  check_counters(check, traits);
+  check_extra_registers(check, traits);
+  check_records(check, traits);
+  check_vendor(check, traits);
+  return check.fault();
 }
 
 }  // namespace pmusim::driver::x86

@@ -22,20 +22,24 @@ std::optional<Refusal> X86Backend::admit_precise(Event& event) const {
   const Traits& traits = pmu_.traits;
   if (traits.precise.empty())
     return Refusal{Errno::not_supported, cat(traits.name, " has no PEBS")};
+  const unsigned level = event.modifiers().precise;
+  if (level > traits.most_precise)
+    return Refusal{Errno::not_supported, cat(traits.name, " has no :", std::string(level, 'p'))};
   if (!event.is_sampling()) return Refusal{Errno::invalid, ":p and :pp need a period"};
   std::uint64_t& code = event.encoding.code;
-  if ((code & ~EventSelect::any_thread.mask()) == cycles)
-    code = (code ^ cycles) | traits.precise_cycles;
-  if (planner_.precise_counters(code) != 0) return std::nullopt;
+  const std::uint64_t stand_in = level == 3 ? traits.unbiased_cycles : traits.precise_cycles;
+  if (code == cycles && stand_in != 0) code = stand_in;
+  if (planner_.precise_counters(event) != 0) return std::nullopt;
   return Refusal{Errno::invalid, cat("PEBS on ", traits.name, " cannot sample event ", hex(code))};
 }
 
-std::optional<std::uint64_t> X86Backend::refused_below(const Event& event) const {
-  constexpr std::uint64_t precise_instructions = 0x01c0;
-  const auto& special = pmu_.traits.shortest_precise_instructions_period;
-  const bool is_special =
-      special && (event.encoding.code & EventSelect::code) == precise_instructions;
-  return is_special ? special : pmu_.traits.shortest_period;
+const PeriodFloor* X86Backend::period_floor(const Event& event) const {
+  for (const PeriodFloor& floor : pmu_.traits.period_floors) {
+    if (event.modifiers().precise >= floor.precise &&
+        pmu_.traits.fits(floor.events, event.encoding.code))
+      return &floor;
+  }
+  return nullptr;
 }
 
 std::optional<Refusal> X86Backend::admit(Event& event) const {
@@ -55,10 +59,10 @@ std::optional<Refusal> X86Backend::admit(Event& event) const {
                    cat("its ", offcore ? "offcore" : "ldlat", " value, ", hex(extra),
                        ", has bits outside ", traits.name, "'s mask, ", hex(valid))};
   }
-  if (const auto least = refused_below(event);
-      least && event.is_sampling() && event.request.period < *least) {
+  if (const PeriodFloor* floor = period_floor(event);
+      floor != nullptr && event.is_sampling() && event.request.period < floor->least) {
     return Refusal{Errno::invalid,
-                   cat("on ", traits.name, " its period must be at least ", *least)};
+                   cat("on ", traits.name, " its period must be at least ", floor->least)};
   }
   return std::nullopt;
 }
@@ -103,11 +107,13 @@ std::uint64_t X86Backend::update(Event& event) {
 
 bool X86Backend::reload(Event& event) {
   const bool period_ended = event.renew_period();
-  const std::uint64_t shortest = refused_below(event).value_or(2);
+  const PeriodFloor* floor = period_floor(event);
   const std::uint64_t wanted =
       event.is_sampling() ? static_cast<std::uint64_t>(event.left) : longest_period();
-  event.previous =
-      (0 - std::min(std::max(wanted, shortest), longest_period())) & pmu_.counter_mask();
+  std::uint64_t preset =
+      std::clamp<std::uint64_t>(wanted, floor != nullptr ? floor->least : 2, longest_period());
+  if (floor != nullptr) preset -= preset % floor->multiple;
+  event.previous = (0 - preset) & pmu_.counter_mask();
   cpu_.write(counter_register(event.slot->counter), event.previous);
   return period_ended;
 }

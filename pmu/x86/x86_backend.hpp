@@ -46,7 +46,7 @@ class X86Backend : public Backend {
 
  private:
   std::optional<Refusal> admit_precise(Event& event) const;
-  std::optional<std::uint64_t> refused_below(const Event& event) const;
+  const PeriodFloor* period_floor(const Event& event) const;
 
   X86Catalog catalog_;
   unsigned empty_pmis_expected_ = 0;

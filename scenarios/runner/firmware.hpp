@@ -11,7 +11,8 @@ class Firmware {
  public:
   Firmware(model::System& system, const driver::Switches& switches) {
     model::Core& core = system.core();
-    core.run_for_free([&] { driver_.emplace(system.firmware_port(), switches); });
+    core.run_for_free(
+        [&] { driver_.emplace(system.firmware_port(), switches, system.cpu().identity); });
     core.set_handler([this](const InterruptFrame& frame) { driver_->handle_pmi(frame); });
     if (switches.tick_cycles != 0)
       core.set_timer(switches.tick_cycles, [this] { driver_->tick(); });

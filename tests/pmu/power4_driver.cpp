@@ -1,5 +1,5 @@
 // The POWER4 firmware at work: counts, samples, and changes of events under interrupts.
-#include "tests/support/power4_rig.hpp"
+#include "power4_driver_rig.hpp"
 
 namespace pmusim::power4_test {
 namespace {

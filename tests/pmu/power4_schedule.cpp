@@ -7,7 +7,7 @@
 #include "model/arch/power4_events.hpp"
 #include "model/power4/event_bus.hpp"
 #include "pmu/power4/event_code.hpp"
-#include "tests/support/power4_rig.hpp"
+#include "power4_driver_rig.hpp"
 #include "tests/support/workshop.hpp"
 
 namespace pmusim::power4_test {

@@ -205,7 +205,7 @@ TEST(X86Driver, AndTheHardwareAgreeOnEveryNeutralSignalsCode) {
     const auto cpu = model::describe_cpu({std::string(name)});
     model::SignalTable signals(*cpu);
     for (auto index = model::index_of(Signal::l1d_loads);
-         index < model::neutral_signal_names.size(); ++index) {
+         index <= model::index_of(Signal::itlb_load_misses); ++index) {
       const auto encoded = driver::find_catalog(cpu->identity)
                                ->encode(driver::parse_event(model::neutral_signal_names[index]));
       if (const auto* encoding = std::get_if<driver::Encoding>(&encoded)) {

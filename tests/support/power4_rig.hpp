@@ -1,4 +1,4 @@
-// A POWER4 machine for tests, on bare metal or under the driver.
+// A POWER4 machine for tests, on bare metal.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -8,7 +8,6 @@
 #include "model/arch/power4.hpp"
 #include "model/arch/text.hpp"
 #include "model/core/system.hpp"
-#include "pmu/core/driver.hpp"
 
 namespace pmusim::power4_test {
 
@@ -49,28 +48,6 @@ class Rig {
   }
 
   model::System system;
-};
-
-class DriverRig : public Rig {
- public:
-  explicit DriverRig(std::optional<Timing> timing = Timing{}, const driver::Switches& switches = {},
-                     model::Engine engine = model::Engine::skip)
-      : Rig(timing, engine), driver(system.firmware_port(), switches) {
-    core().set_handler([this](const InterruptFrame& frame) { driver.handle_pmi(frame); });
-  }
-
-  /// Opens and enables an event, named by its spec unless `request` names it.
-  const driver::Event& start(const std::string& spec, driver::EventRequest request = {}) {
-    if (request.name.empty()) request.name = spec;
-    request.spec = driver::parse_event(spec);
-    if (const auto refusal = driver.open(request)) throw std::runtime_error(refusal->reason);
-    driver.enable({&request.name, 1});
-    return *driver.find(request.name);
-  }
-
-  std::uint64_t count(const driver::Event& event) const { return driver.peek(event).count; }
-
-  driver::Driver driver;
 };
 
 inline std::string raw(std::uint64_t code) { return text::cat('r', text::hex_digits(code, 4)); }
