@@ -10,7 +10,7 @@ namespace pmusim::runner {
 namespace {
 
 using Kind = StateNode::Kind;
-using Members = std::vector<std::pair<std::string, StateNode>>;
+using Of = Shape::Of;
 
 StateNode count(std::uint64_t value) { return {Kind::count, value}; }
 StateNode bits(std::uint64_t value) { return {Kind::bits, value}; }
@@ -22,67 +22,103 @@ StateNode object(std::function<std::vector<std::string>()> keys,
   return {.kind = Kind::object, .keys = std::move(keys), .member = std::move(member)};
 }
 
-StateNode record(Members members) {
-  const auto shared = std::make_shared<const Members>(std::move(members));
+/// An object with fixed keys: its shape, and how to read each part from a `Subject`.
+template <class Subject>
+class Record {
+ public:
+  struct Field {
+    Shape shape;
+    StateNode (*read)(const Subject&);
+  };
+
+  Record(std::initializer_list<Field> fields) {
+    for (const Field& field : fields) {
+      shapes_.push_back(field.shape);
+      readers_.push_back(field.read);
+    }
+  }
+
+  const std::vector<Shape>& shapes() const { return shapes_; }
+
+  /// `subject` is a pointer of any sort.
+  StateNode of(auto subject) const {
+    return object(
+        [this] {
+          std::vector<std::string> keys;
+          keys.reserve(shapes_.size());
+          for (const Shape& shape : shapes_) keys.emplace_back(shape.key);
+          return keys;
+        },
+        [this, subject](std::string_view key) {
+          for (std::size_t index = 0; index < shapes_.size(); ++index) {
+            if (shapes_[index].key == key) return readers_[index](*subject);
+          }
+          return StateNode{};
+        });
+  }
+
+  /// `subjects` must outlive it.
+  StateNode list(const std::vector<Subject>& subjects) const {
+    return {.kind = Kind::array,
+            .number = subjects.size(),
+            .element = [this, &subjects](std::size_t at) { return of(&subjects[at]); }};
+  }
+
+ private:
+  std::vector<Shape> shapes_;
+  std::vector<StateNode (*)(const Subject&)> readers_;
+};
+
+const Record<driver::BranchRecord> branch_record{
+    {{"from"}, [](const auto& branch) { return bits(branch.from); }},
+    {{"to"}, [](const auto& branch) { return bits(branch.to); }},
+    {{"mispredicted", Of::boolean}, [](const auto& branch) { return boolean(branch.mispredicted); }},
+    {{"cycles"}, [](const auto& branch) { return count(branch.cycles); }}};
+
+const Record<driver::Sample> sample_record{
+    {{"cycle"}, [](const auto& sample) { return count(sample.cycle); }},
+    {{"ip"}, [](const auto& sample) { return bits(sample.ip); }},
+    {{"mode", Of::mode}, [](const auto& sample) { return words(arch::name_of(sample.mode)); }},
+    {{"period"}, [](const auto& sample) { return count(sample.period); }},
+    {{"exact", Of::boolean}, [](const auto& sample) { return boolean(sample.exact); }},
+    {{"data_address"}, [](const auto& sample) { return bits(sample.data_address); }},
+    {{"latency"}, [](const auto& sample) { return count(sample.latency); }},
+    {{"data_source"}, [](const auto& sample) { return bits(sample.data_source); }},
+    {{"branches", Of::list, branch_record.shapes()},
+     [](const auto& sample) { return branch_record.list(sample.branches); }}};
+
+struct EventNow {
+  const driver::Event& event;
+  driver::Reading reading;
+};
+
+const Record<EventNow> event_record{
+    {{"count"}, [](const auto& now) { return count(now.reading.count); }},
+    {{"counter", Of::counter},
+     [](const auto& now) { return now.reading.counter ? words(*now.reading.counter) : StateNode{Kind::null}; }},
+    {{"enabled_cycles"}, [](const auto& now) { return count(now.reading.enabled_cycles); }},
+    {{"running_cycles"}, [](const auto& now) { return count(now.reading.running_cycles); }},
+    {{"sample_count"}, [](const auto& now) { return count(now.event.sample_count); }},
+    {{"samples", Of::list, sample_record.shapes()},
+     [](const auto& now) { return sample_record.list(now.event.samples); }}};
+
+const Record<Warning> warning_record{
+    {{"kind", Of::warning_kind}, [](const auto& warning) { return words(warning.kind); }},
+    {{"cycle"}, [](const auto& warning) { return count(warning.cycle); }},
+    {{"message", Of::text}, [](const auto& warning) { return words(warning.message); }}};
+
+StateNode events_state(const StateSources& sources) {
   return object(
-      [shared] {
-        std::vector<std::string> keys;
-        for (const auto& member : *shared) keys.push_back(member.first);
-        return keys;
-      },
-      [shared](std::string_view key) {
-        const auto found = std::find_if(shared->begin(), shared->end(),
-                                        [&](const auto& m) { return m.first == key; });
-        return found != shared->end() ? found->second : StateNode{};
-      });
-}
-
-/// `items` must outlive it.
-template <class Item>
-StateNode array(const std::vector<Item>& items, StateNode (*describe)(const Item&)) {
-  return {.kind = Kind::array,
-          .number = items.size(),
-          .element = [&items, describe](std::size_t at) { return describe(items[at]); }};
-}
-
-StateNode branch_state(const driver::BranchRecord& branch) {
-  return record({{"from", bits(branch.from)},
-                 {"to", bits(branch.to)},
-                 {"mispredicted", boolean(branch.mispredicted)},
-                 {"cycles", count(branch.cycles)}});
-}
-
-StateNode sample_state(const driver::Sample& sample) {
-  return record({{"cycle", count(sample.cycle)},
-                 {"ip", bits(sample.ip)},
-                 {"mode", words(arch::name_of(sample.mode))},
-                 {"period", count(sample.period)},
-                 {"exact", boolean(sample.exact)},
-                 {"data_address", bits(sample.data_address)},
-                 {"latency", count(sample.latency)},
-                 {"data_source", bits(sample.data_source)},
-                 {"branches", array(sample.branches, branch_state)}});
-}
-
-StateNode events_state(const driver::Driver* driver) {
-  if (driver == nullptr) return record({});
-  return object(
-      [driver] {
+      [driver = sources.driver] {
         std::vector<std::string> names;
+        if (driver == nullptr) return names;
         for (const driver::Event& event : driver->events()) names.push_back(event.request.name);
         return names;
       },
-      [driver](std::string_view name) {
-        const driver::Event* event = driver->find(std::string(name));
+      [driver = sources.driver](std::string_view name) {
+        const driver::Event* event = driver != nullptr ? driver->find(std::string(name)) : nullptr;
         if (event == nullptr) return StateNode{};
-        const driver::Reading reading = driver->peek(*event);
-        return record(
-            {{"count", count(reading.count)},
-             {"counter", reading.counter ? words(*reading.counter) : StateNode{Kind::null}},
-             {"enabled_cycles", count(reading.enabled_cycles)},
-             {"running_cycles", count(reading.running_cycles)},
-             {"sample_count", count(event->sample_count)},
-             {"samples", array(event->samples, sample_state)}});
+        return event_record.of(std::make_shared<EventNow>(EventNow{*event, driver->peek(*event)}));
       });
 }
 
@@ -103,7 +139,8 @@ StateNode signals_state(const StateSources& sources) {
       });
 }
 
-StateNode registers_state(const model::System& system) {
+StateNode registers_state(const StateSources& sources) {
+  const model::System& system = sources.system;
   return object(
       [&system] {
         const auto names = system.cpu().register_names();
@@ -124,12 +161,13 @@ StateNode reads_state(const StateSources& sources) {
   };
   const auto member = [value_of](std::string_view name) {
     if (StateNode plain = value_of(name); plain.kind != Kind::absent) return plain;
-    Members parts;
-    for (const char* part : {"eax", "ebx", "ecx", "edx"}) {
-      if (StateNode value = value_of(text::cat(name, '.', part)); value.kind != Kind::absent)
-        parts.emplace_back(part, value);
-    }
-    return parts.size() == 4 ? record(std::move(parts)) : StateNode{};
+    static const std::vector<std::string> parts{"eax", "ebx", "ecx", "edx"};
+    const auto part = [value_of, stem = text::cat(name, '.')](std::string_view key) {
+      const bool is_part = std::find(parts.begin(), parts.end(), key) != parts.end();
+      return is_part ? value_of(text::cat(stem, key)) : StateNode{};
+    };
+    const auto has = [&](const std::string& key) { return part(key).kind != Kind::absent; };
+    return std::all_of(parts.begin(), parts.end(), has) ? object([] { return parts; }, part) : StateNode{};
   };
   const auto keys = [member, &names = sources.scenario.variables] {
     std::vector<std::string> found;
@@ -146,33 +184,28 @@ StateNode reads_state(const StateSources& sources) {
   return object(keys, member);
 }
 
-StateNode warnings_state(const model::System& system) {
-  const auto warnings = std::make_shared<const std::vector<Warning>>(system.device().warnings());
-  return {.kind = Kind::array, .number = warnings->size(), .element = [warnings](std::size_t at) {
-            const Warning& warning = (*warnings)[at];
-            return record({{"kind", words(warning.kind)},
-                           {"cycle", count(warning.cycle)},
-                           {"message", words(warning.message)}});
+StateNode warnings_state(const StateSources& sources) {
+  const auto all = std::make_shared<const std::vector<Warning>>(sources.system.device().warnings());
+  return {.kind = Kind::array, .number = all->size(), .element = [all](std::size_t at) {
+            return warning_record.of(std::shared_ptr<const Warning>(all, &(*all)[at]));
           }};
 }
 
+const Record<StateSources> state_record{
+    {{"cycle"}, [](const auto& sources) { return count(sources.system.core().now()); }},
+    {{"pmis"}, [](const auto& sources) { return count(sources.system.device().pmis()); }},
+    {{"signals", Of::signals}, signals_state},
+    {{"registers", Of::registers}, registers_state},
+    {{"reads", Of::reads}, reads_state},
+    {{"events", Of::events, event_record.shapes()}, events_state},
+    {{"warnings", Of::list, warning_record.shapes()}, warnings_state}};
+
 }  // namespace
 
+const std::vector<Shape>& state_shape() { return state_record.shapes(); }
+
 StateNode state_of(const StateSources& sources) {
-  return object(
-      [] {
-        return std::vector<std::string>{"cycle", "pmis",   "signals", "registers",
-                                        "reads", "events", "warnings"};
-      },
-      [sources](std::string_view key) {
-        if (key == "cycle") return count(sources.system.core().now());
-        if (key == "pmis") return count(sources.system.device().pmis());
-        if (key == "signals") return signals_state(sources);
-        if (key == "registers") return registers_state(sources.system);
-        if (key == "reads") return reads_state(sources);
-        if (key == "events") return events_state(sources.driver);
-        return key == "warnings" ? warnings_state(sources.system) : StateNode{};
-      });
+  return state_record.of(std::make_shared<const StateSources>(sources));
 }
 
 }  // namespace pmusim::runner

@@ -23,6 +23,19 @@ struct StateNode {
   std::function<StateNode(std::string_view)> member{};
 };
 
+/// What the state can hold at some place, and so what a check may ask of it.
+struct Shape {
+  enum class Of : std::uint8_t {
+    number, boolean, text, mode, counter, warning_kind, record, list, signals, registers, reads, events
+  };
+  std::string_view key;
+  Of of = Of::number;
+  std::vector<Shape> parts{};  ///< Of a record, or of each record in a list or among the events.
+};
+
+/// The parts of the whole state.
+const std::vector<Shape>& state_shape();
+
 /// The values of a scenario's variables, by `VariableId`.
 using Variables = std::vector<std::optional<std::uint64_t>>;
 

@@ -4,71 +4,15 @@
 
 #include "model/arch/names.hpp"
 #include "model/observe/warning_kinds.hpp"
+#include "scenarios/runner/state.hpp"
 
 namespace pmusim::runner {
 namespace {
 
 using Kind = Node::Kind;
+using Of = Shape::Of;
 using Test = Matcher::Test;
 using text::cat;
-
-/// What the state can hold at some place.
-struct Shape {
-  enum class Of : std::uint8_t {
-    number,
-    boolean,
-    text,
-    mode,
-    counter,
-    warning_kind,
-    record,
-    list,
-    signals,
-    registers,
-    reads,
-    events
-  };
-  std::string_view key;
-  Of of = Of::number;
-  std::vector<Shape> parts{};  ///< Of a record, or of each record in a list or among the events.
-};
-using Of = Shape::Of;
-
-const Shape& state_shape() {
-  static const Shape branches{
-      "branches", Of::list, {{"from"}, {"to"}, {"mispredicted", Of::boolean}, {"cycles"}}};
-  static const Shape samples{"samples",
-                             Of::list,
-                             {{"cycle"},
-                              {"ip"},
-                              {"mode", Of::mode},
-                              {"period"},
-                              {"exact", Of::boolean},
-                              {"data_address"},
-                              {"latency"},
-                              {"data_source"},
-                              branches}};
-  static const Shape events{"events",
-                            Of::events,
-                            {{"count"},
-                             {"counter", Of::counter},
-                             {"enabled_cycles"},
-                             {"running_cycles"},
-                             {"sample_count"},
-                             samples}};
-  static const Shape warnings{
-      "warnings", Of::list, {{"kind", Of::warning_kind}, {"cycle"}, {"message", Of::text}}};
-  static const Shape state{"",
-                           Of::record,
-                           {{"cycle"},
-                            {"pmis"},
-                            {"signals", Of::signals},
-                            {"registers", Of::registers},
-                            {"reads", Of::reads},
-                            events,
-                            warnings}};
-  return state;
-}
 
 bool is_comment(const Node& node) { return node.key == "comment" && node.kind == Kind::string; }
 
@@ -260,7 +204,7 @@ class CheckCompiler {
 
 Matcher compile_check(const Node& node, Reader& reader, Vocabulary& vocabulary,
                       Scenario& scenario) {
-  return CheckCompiler(reader, vocabulary, scenario).compile(node, Of::record, state_shape().parts);
+  return CheckCompiler(reader, vocabulary, scenario).compile(node, Of::record, state_shape());
 }
 
 }  // namespace pmusim::runner
