@@ -108,7 +108,7 @@ void CommandFiles::reads(const fs::path& path, const std::string& role) {
 void CommandFiles::reads(const runner::Document& document) {
   const fs::path file = document.source()->file();
   reads(file, "a scenario");
-  if (overwrites_ && !searched_.contains(identity_of(file))) reads_named(document.root(), file);
+  if (overwrites_ && !searched_.contains(identity_of(file))) reads_named(document.root(), *document.source());
 }
 
 void CommandFiles::reads_json(const fs::path& path, const std::string& role) {
@@ -116,19 +116,20 @@ void CommandFiles::reads_json(const fs::path& path, const std::string& role) {
   const std::string identity = identity_of(path);
   if (!overwrites_ || identity.empty() || !searched_.insert(identity).second) return;
   try {
-    reads_named(runner::Document(runner::Source::read(path)).root(), path);
+    const runner::Document document(runner::Source::read(path));
+    reads_named(document.root(), *document.source());
   } catch (const runner::BadInput&) {
     return;  // It is reported when its turn comes.
   }
 }
 
 /// Goes by the keys alone, so that a scenario with a mistake in it keeps its files too.
-void CommandFiles::reads_named(const runner::Node& node, const fs::path& file) {
-  for (const runner::Node& child : node.children) reads_named(child, file);
+void CommandFiles::reads_named(const runner::Node& node, const runner::Source& source) {
+  runner::for_each_child(source, node, [&](const runner::Node& child) { reads_named(child, source); });
   if (node.kind != runner::Node::Kind::string) return;
-  const auto path = [&] { return file.parent_path() / node.text; };
+  const auto path = [&] { return fs::path(source.file()).parent_path() / node.text; };
   const auto role = [&](std::string_view what) {
-    return cat(what, " that ", text::quote(file.string()), " names");
+    return cat(what, " that ", text::quote(source.file()), " names");
   };
   if (node.key == "trace") reads(path(), role("a trace"));
   if (node.key == "events") reads(path(), role("an event list"));

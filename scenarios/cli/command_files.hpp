@@ -10,6 +10,7 @@
 
 namespace pmusim::runner {
 class Document;
+class Source;
 struct Node;
 }  // namespace pmusim::runner
 
@@ -44,7 +45,7 @@ class CommandFiles {
 
   void add(const std::string& identity, const std::filesystem::path& path, const Use& use);
   void add_output(const std::filesystem::path& path, const std::string& role);
-  void reads_named(const runner::Node& node, const std::filesystem::path& file);
+  void reads_named(const runner::Node& node, const runner::Source& source);
 
   std::map<std::string, Use> uses_;  ///< By identity.
   std::set<std::string> searched_;   ///< For the files that they name.

@@ -1,3 +1,8 @@
-pmusim_library(pmusim_runner scenarios/runner scenarios/runner/json scenarios/runner/compile
-               scenarios/runner/report)
-target_link_libraries(pmusim_runner PUBLIC pmusim_programs PRIVATE nlohmann_json::nlohmann_json)
+find_package(Boost REQUIRED)
+
+pmusim_library(pmusim_json scenarios/runner/json)
+target_link_libraries(pmusim_json PUBLIC pmusim_model PRIVATE nlohmann_json::nlohmann_json)
+
+pmusim_library(pmusim_runner scenarios/runner scenarios/runner/compile scenarios/runner/report)
+target_link_libraries(pmusim_runner PUBLIC pmusim_json pmusim_programs
+                      PRIVATE Boost::headers nlohmann_json::nlohmann_json)

@@ -1,18 +1,16 @@
-// Takes typed values out of a document's nodes, or says what is wrong, where, and how to mend it.
+// Reads a scenario's nodes, whose numbers may name parameters and variables.
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/arch/text.hpp"
+#include "scenarios/runner/json/node_reader.hpp"
 #include "scenarios/runner/scenario.hpp"
 
 namespace pmusim::runner {
-
-using Keys = std::span<const std::string_view>;
 
 /// Names that may be used before the step that defines them, and are checked once all are known.
 class NameTable {
@@ -31,7 +29,7 @@ class NameTable {
  private:
   struct Entry {
     bool defined = false;
-    const Node* first_use = nullptr;
+    std::unique_ptr<const Node> first_use{};  ///< Its place only, until the name is defined.
   };
   std::size_t intern(std::string_view name);
 
@@ -41,26 +39,10 @@ class NameTable {
 };
 
 /// Every member throws BadInput.
-class Reader {
+class Reader : public NodeReader {
  public:
-  explicit Reader(const Source& source) : source_(source) {}
+  using NodeReader::NodeReader;
 
-  [[noreturn]] void fail(const Node& node, const std::string& message) const;
-  [[noreturn]] void fail_at_key(const Node& node, const std::string& message) const;
-
-  /// `wanted` completes "must be ...".
-  void require(const Node& node, Node::Kind kind, std::string_view wanted) const;
-  /// An object with none but these keys, and perhaps a `comment`.
-  void require_keys(const Node& node, Keys keys) const;
-  const Node& member(const Node& object, std::string_view key) const;
-  /// The elements of an array, or anything else as a list of one.
-  static std::span<const Node> one_or_many(const Node& node);
-
-  bool boolean(const Node& node) const;
-  std::string_view string(const Node& node) const;
-  std::string name(const Node& node) const;
-  /// Its place among `words`, whatever its letter case.
-  std::size_t word(const Node& node, Keys words, std::string_view what) const;
   Number number(const Node& node, Range range = {});
   std::uint64_t constant(const Node& node, Range range = {});
 
@@ -78,7 +60,6 @@ class Reader {
                                                   bool may_vary);
   Number parse(const Node& node, Range range, bool may_vary);
 
-  const Source& source_;
   std::map<std::string, std::uint64_t, std::less<>> params_;
   NameTable variables_;
   NameTable events_;

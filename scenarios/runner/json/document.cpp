@@ -16,9 +16,10 @@ using Kind = Node::Kind;
 /// Lets the builder see how far the parser has read.
 class TextBuffer : public std::streambuf {
  public:
-  explicit TextBuffer(const std::string& text) {
-    char* const start = const_cast<char*>(text.data());
-    setg(start, start, start + text.size());
+  /// Reads `part` of the source's text.
+  TextBuffer(const Source& source, std::string_view part) {
+    char* const start = const_cast<char*>(part.data());
+    setg(const_cast<char*>(source.text().data()), start, start + part.size());
   }
   Offset position() const { return static_cast<Offset>(gptr() - eback()); }
 };
@@ -54,9 +55,17 @@ std::string_view likely_fix(std::string_view text, std::size_t at, std::string_v
 
 class TreeBuilder : public json::json_sax_t {
  public:
-  TreeBuilder(const Source& source, const TextBuffer& buffer,
-              std::unordered_set<std::string>& strings, Node& root)
-      : source_(source), buffer_(buffer), strings_(strings), root_(root) {}
+  using Visit = std::function<void(const Node&)>;
+
+  /// With `visit`, the text is an array, whose elements go to it one by one and are not kept.
+  TreeBuilder(const Source& source, std::string_view part, std::unordered_set<std::string>& strings, Visit visit = {})
+      : source_(source), buffer_(source, part), strings_(strings), visit_(std::move(visit)), token_end_(buffer_.position()) {}
+
+  Node build() {
+    std::istream stream(&buffer_);
+    json::sax_parse(stream, this, json::input_format_t::json, true, true);
+    return std::move(root_);
+  }
 
   bool null() override { return add({}); }
   bool boolean(bool value) override { return add({.kind = Kind::boolean, .number = value}); }
@@ -80,7 +89,7 @@ class TreeBuilder : public json::json_sax_t {
   bool end_array() override { return close(); }
 
   bool end_object() override {
-    check_keys(*open_.back());
+    check_keys(*open_.back().node);
     return close();
   }
 
@@ -103,38 +112,81 @@ class TreeBuilder : public json::json_sax_t {
   }
 
  private:
-  std::string_view keep(const std::string& words) { return *strings_.insert(words).first; }
+  /// An array or an object whose end is still to come.
+  struct Open {
+    Node* node;
+    Offset bracket;
+    std::size_t nodes_before;
+  };
+  /// In a list of steps. More are read a second time when they are needed.
+  static constexpr std::size_t most_nodes_kept = SIZE_MAX;
+
+  /// Most text stands in the source as it is, just before the character last read.
+  std::string_view keep(const std::string& words) {
+    const std::size_t start = buffer_.position() - std::min<std::size_t>(buffer_.position(), words.size() + 1);
+    const std::string_view written = std::string_view(source_.text()).substr(start, words.size());
+    return written == words ? written : *strings_.insert(words).first;
+  }
 
   Node& place(Node node) {
+    ++nodes_;
     node.offset = std::exchange(token_end_, buffer_.position());
     node.key = std::exchange(key_, {});
     node.key_offset = key_offset_;
     return open_.empty() ? root_ = std::move(node)
-                         : open_.back()->children.emplace_back(std::move(node));
+                         : open_.back().node->children.emplace_back(std::move(node));
   }
 
   bool add(Node node) {
     place(std::move(node));
-    return true;
+    return finish_child();
   }
 
   bool add_number(Node node) {
-    place(std::move(node));
+    add(std::move(node));
     --token_end_;  // The parser has read one character past it.
     return true;
   }
 
   bool open(Kind kind) {
-    open_.push_back(&place({.kind = kind}));
+    Node& node = place({.kind = kind});
+    open_.push_back({&node, buffer_.position() - 1, nodes_});
     if (open_.size() <= Document::deepest) return true;
-    throw BadInput(source_.locate(open_.back()->offset),
+    throw BadInput(source_.locate(node.offset),
                    cat("brackets nest more than ", Document::deepest, " deep; flatten the steps"));
   }
 
   bool close() {
-    open_.back()->children.shrink_to_fit();
+    const Open ended = open_.back();
     open_.pop_back();
     token_end_ = buffer_.position();
+    ended.node->children.shrink_to_fit();
+    if (ended.node->deferred)
+      ended.node->text = std::string_view(source_.text()).substr(ended.bracket, token_end_ - ended.bracket);
+    return finish_child();
+  }
+
+  bool is_in_steps() const {
+    const Node& node = *open_.back().node;
+    const bool is_block = !visit_ && open_.size() == 3 && open_[1].node->key == "blocks";
+    return node.kind == Kind::array &&
+           (is_block || node.key == "steps" || node.key == "else" || node.key == "on_pmi");
+  }
+
+  bool finish_child() {
+    if (open_.empty()) return true;
+    Node& parent = *open_.back().node;
+    const std::size_t before = open_.back().nodes_before;
+    if (visit_ && open_.size() == 1) {
+      visit_(parent.children.back());
+    } else if (parent.deferred || (nodes_ - before > most_nodes_kept && is_in_steps())) {
+      parent.deferred = true;
+      parent.number += parent.children.size();
+    } else {
+      return true;
+    }
+    parent.children.clear();
+    nodes_ = before;
     return true;
   }
 
@@ -152,14 +204,16 @@ class TreeBuilder : public json::json_sax_t {
   }
 
   const Source& source_;
-  const TextBuffer& buffer_;
+  TextBuffer buffer_;
   std::unordered_set<std::string>& strings_;
-  Node& root_;
-  std::vector<Node*> open_;
+  Visit visit_;
+  Node root_;
+  std::size_t nodes_ = 0;
+  std::vector<Open> open_;
   std::vector<std::pair<std::string_view, Offset>> members_;
   std::string_view key_;
   Offset key_offset_ = 0;
-  Offset token_end_ = 0;
+  Offset token_end_;
 };
 
 }  // namespace
@@ -170,11 +224,15 @@ const Node* Node::find(std::string_view name) const {
   return found == children.end() ? nullptr : &*found;
 }
 
+void for_each_child(const Source& source, const Node& node, const std::function<void(const Node&)>& visit) {
+  for (const Node& child : node.children) visit(child);
+  if (!node.deferred) return;
+  std::unordered_set<std::string> strings;
+  TreeBuilder(source, node.text, strings, visit).build();
+}
+
 Document::Document(Source source) : source_(std::make_shared<const Source>(std::move(source))) {
-  TextBuffer buffer(source_->text());
-  std::istream stream(&buffer);
-  TreeBuilder builder(*source_, buffer, strings_, root_);
-  json::sax_parse(stream, &builder, json::input_format_t::json, true, true);
+  root_ = TreeBuilder(*source_, source_->text(), strings_).build();
   // The parser takes a NUL for the end of the text.
   if (const auto nul = source_->text().find('\0'); nul != std::string::npos) {
     throw BadInput(source_->locate_byte(nul), "the file holds a NUL byte; remove it");

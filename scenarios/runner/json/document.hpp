@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ struct Node {
   bool negative = false;
   /// It came from the command line, where `key` and `text` say all there is to say of its place.
   bool overridden = false;
+  /// A long list of steps, left unread in `text` so that it takes no memory. It has no `children`,
+  /// and `number` elements: see `for_each_child`.
+  bool deferred = false;
   Offset offset = 0;
   Offset key_offset = 0;
   std::uint64_t number = 0;  ///< In two's complement; 1 for true.
@@ -27,7 +31,11 @@ struct Node {
   std::vector<Node> children{};
 
   const Node* find(std::string_view name) const;
+  std::size_t size() const { return deferred ? number : children.size(); }
 };
+
+/// The children of a node from `source`, deferred or not. Each lasts only until `visit` returns.
+void for_each_child(const Source& source, const Node& node, const std::function<void(const Node&)>& visit);
 
 class Document {
  public:

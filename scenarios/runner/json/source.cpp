@@ -40,11 +40,12 @@ Source Source::read(const std::string& file) {
                     "the file is larger than 256 MiB; shorten it with \"repeat\" or \"blocks\"");
   };
   std::error_code no_size;  // A pipe has none, and is measured as it is read.
-  if (const auto size = std::filesystem::file_size(file, no_size); !no_size && size > largest)
-    throw too_large();
+  const auto size = std::filesystem::file_size(file, no_size);
+  if (!no_size && size > largest) throw too_large();
 
   std::ifstream stream(file, std::ios::binary);
   std::string text;
+  if (!no_size) text.reserve(size);
   std::array<char, 1 << 16> block;
   while (stream.read(block.data(), block.size()) || stream.gcount() > 0) {
     text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
