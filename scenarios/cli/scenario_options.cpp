@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <sstream>
 
 #include "model/arch/text.hpp"
 #include "model/observe/gtkw.hpp"
+#include "model/observe/warning_kinds.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -62,9 +64,39 @@ std::vector<runner::Override> overrides(const Arguments& arguments) {
   std::vector<runner::Override> all;
   for (const std::string& written : arguments.all("set")) {
     all.push_back(parse_assignment(written, "--set cpu=haswell"));
-    if (all.back().key == "cpu") arguments.files->reads_json(all.back().value, "the CPU file");
+    add_cpu_file(arguments, all.back());
   }
   return all;
+}
+
+void add_cpu_file(const Arguments& arguments, const runner::Override& setting) {
+  if (setting.key == "cpu") arguments.files->reads_json(setting.value, "the CPU file");
+}
+
+std::string replay_command(const Arguments& arguments, const std::vector<runner::Override>& settings, Cycle failure) {
+  const std::string& file = arguments.operands.front();
+  std::string out = cat("pmusim run ", shell_word(file.starts_with('-') ? "./" + file : file));
+  for (const auto& [key, value] : settings) out += cat(" --set ", shell_word(cat(key, '=', value)));
+  for (const Option& option : with_run_options({})) {
+    if (option.name == "set" || !arguments.has(option.name)) continue;
+    if (option.value.empty()) out += cat(" --", option.name);
+    for (const std::string& value : arguments.all(option.name))
+      out += cat(" --", option.name, ' ', shell_word(value));
+  }
+  out += " --vcd failure.vcd";
+  if (failure <= model::CycleWindow{}.last) return out;
+  const model::CycleWindow window = window_around(failure);
+  return cat(out, " --vcd-window ", window.first, "..", window.last);
+}
+
+std::vector<std::string> muted_kinds(const Arguments& arguments) {
+  std::vector<std::string> kinds;
+  for (const std::string& list : arguments.all("mute")) {
+    std::istringstream words(list + ',');
+    for (std::string word; std::getline(words >> std::ws, word, ',');)
+      kinds.emplace_back(model::warning_kind::named(word));
+  }
+  return kinds;
 }
 
 unsigned jobs(const Arguments& arguments, unsigned usual) {
@@ -84,14 +116,23 @@ Shard shard(const Arguments& arguments) {
 
 model::CycleWindow vcd_window(const Arguments& arguments) {
   const auto written = arguments.get("vcd-window");
-  if (!written) return {};
+  const std::uint64_t from_pmi = arguments.number("from-pmi", 1).value_or(0);
+  if (from_pmi != 0 && !arguments.has("vcd") && !arguments.has("timeline"))
+    throw UsageError("--from-pmi needs --vcd FILE or --timeline");
+  if (!written) return {.from_pmi = from_pmi};
   if (!arguments.has("vcd")) throw UsageError("--vcd-window needs --vcd FILE");
   if (const auto dots = written->find(".."); dots != std::string::npos) {
     const model::CycleWindow window{parse_number(written->substr(0, dots), "--vcd-window"),
-                                    parse_number(written->substr(dots + 2), "--vcd-window")};
+                                    parse_number(written->substr(dots + 2), "--vcd-window"), from_pmi};
     if (window.first <= window.last) return window;
   }
   throw UsageError("--vcd-window needs A..B with A no more than B, such as 5000..6000");
+}
+
+model::VcdDialect vcd_dialect(const Arguments& arguments) {
+  if (!arguments.has("vcd-plain")) return model::VcdDialect::gtkwave;
+  if (arguments.has("vcd") || arguments.has("vcd-failures")) return model::VcdDialect::plain;
+  throw UsageError("--vcd-plain needs --vcd FILE");
 }
 
 model::CycleWindow window_around(Cycle cycle) {
@@ -106,6 +147,10 @@ std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
   if (std::filesystem::exists(model::save_file_for(path))) {
     out += cat(" (open it with: gtkwave ", shell_word(model::save_file_for(path).string()), ')');
   }
+  if (!writer.has_started()) {
+    return cat(out, "\n  The run had no PMI number ", window.from_pmi, ", so it has only the last cycle.\n");
+  }
+  window = writer.window();
   if (!writer.is_summarised()) return out + '\n';
   return cat(
       out, "\n  It is summarised outside cycles ", window.first, "..", window.last,

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -11,18 +12,24 @@
 #include <memory>
 #include <system_error>
 
+#include "scenarios/cli/spool.hpp"
+
 namespace pmusim::cli {
 namespace {
 
 using Produce = std::function<Message(std::uint64_t)>;
 
-void send(std::FILE* pipe, const Message& message) {
+/// Pieces of the job's output up to an empty one, then the count of parts, and the parts.
+void send(std::FILE* pipe, const Message& message, Spool& output) {
   const auto send_size = [&](std::size_t size) { std::fwrite(&size, sizeof size, 1, pipe); };
+  const auto send_text = [&](std::string_view text) {
+    send_size(text.size());
+    std::fwrite(text.data(), 1, text.size(), pipe);
+  };
+  output.drain(send_text);
+  send_text("");
   send_size(message.size());
-  for (const std::string& part : message) {
-    send_size(part.size());
-    std::fwrite(part.data(), 1, part.size(), pipe);
-  }
+  for (const std::string& part : message) send_text(part);
   std::fflush(pipe);
 }
 
@@ -41,8 +48,13 @@ class Worker {
     pipe_ = is_worker ? fdopen(ends[1], "w") : fdopen(ends[0], "r");
     if (!is_worker) return;
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    Spool output;
+    std::cerr.tie(nullptr);
+    std::cout.rdbuf(&output);
+    std::cout.exceptions(std::ios::badbit);
     try {
-      for (std::uint64_t index = first; index < count; index += stride) send(pipe_, produce(index));
+      for (std::uint64_t index = first; index < count; index += stride)
+        send(pipe_, produce(index), output);
     } catch (const std::exception& error) {
       std::cerr << "pmusim: " << error.what() << '\n';
     }
@@ -60,13 +72,15 @@ class Worker {
   std::optional<Message> receive() {
     std::size_t size = 0;
     const auto receive_size = [&] { return std::fread(&size, sizeof size, 1, pipe_) == 1; };
+    const auto receive_text = [&](std::string& text) {
+      if (!receive_size()) return false;
+      text.resize(size);
+      return std::fread(text.data(), 1, size, pipe_) == size;
+    };
+    for (std::string piece; receive_text(piece) && !piece.empty();) std::cout << piece;
     if (!receive_size()) return std::nullopt;
     Message message(size);
-    for (std::string& part : message) {
-      if (!receive_size()) return std::nullopt;
-      part.resize(size);
-      if (std::fread(part.data(), 1, size, pipe_) != size) return std::nullopt;
-    }
+    if (!std::all_of(message.begin(), message.end(), receive_text)) return std::nullopt;
     return message;
   }
 

@@ -38,7 +38,7 @@ std::vector<std::string> scenarios_in(const fs::path& folder) {
     if (name.starts_with('.') ||
         (entry->is_directory() && leads_back(entry->path(), entry.depth()))) {
       entry.disable_recursion_pending();
-    } else if (has_scenario_ending(name) && !name.ends_with(".schema.json") &&
+    } else if (has_scenario_ending(name) && !name.ends_with(".schema.json") && !name.ends_with(".cpu.json") &&
                (entry->is_regular_file() || !entry->exists())) {
       found.push_back(entry->path());
     }
@@ -104,9 +104,9 @@ int run(const Arguments& arguments) {
                      .timeline = arguments.has("timeline"),
                      .summary = files.size() == 1 && !arguments.has("json"),
                      .junit = arguments.has("junit"),
-                     .in_this_process = workers == 1 || count == 1,
                      .vcd = arguments.get("vcd"),
                      .window = vcd_window(arguments),
+.dialect = vcd_dialect(arguments),
                      .failure_vcd_folder = arguments.get("vcd-failures")};
   if (plan.vcd && files.size() > 1)
     throw UsageError("--vcd takes one scenario; for many, use --vcd-failures FOLDER");
@@ -124,7 +124,7 @@ int run(const Arguments& arguments) {
             message ? FileReport::from_message(*message)
                     : report_bad_input(
                           {{files[share.item(index)]}, "the process that ran it was killed"}, plan);
-        std::cout << report.output << std::flush;
+        if (!std::cout.flush()) throw model::OutputError("cannot write to standard output");
         std::cerr << report.diagnostics;
         verdicts.push_back(report.verdict);
         cases += report.junit;
@@ -150,9 +150,9 @@ Command run_command() {
           {{"json", "", "print a line of JSON for each scenario, with its final state"},
            {"timeline", "", "print each overflow, freeze, PMI, access and decision"},
            vcd_option,
-           vcd_window_option,
+           vcd_window_option, from_pmi_option, vcd_plain_option,
            {"vcd-failures", "FOLDER", "keep a waveform around the first failure of each scenario"},
-           file_option("junit", FileUse::output, "write the results as JUnit XML"),
+           junit_option,
            jobs_option,
            shard_option}),
       "  pmusim run scenarios/library/tour/03-lbr-freeze.json --timeline --vcd freeze.vcd\n"

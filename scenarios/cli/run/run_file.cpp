@@ -5,6 +5,7 @@
 
 #include "model/arch/text.hpp"
 #include "model/observe/timeline.hpp"
+#include "scenarios/cli/spool.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -15,11 +16,13 @@ using runner::Verdict;
 
 FileReport report(const Result& result, const RunPlan& plan,
                   const runner::StateNode* state = nullptr,
-                  const std::vector<std::string>* timeline = nullptr) {
-  return {
-      result.verdict,
-      plan.json ? runner::json_text(result, state, timeline) + '\n' : runner::verdict_text(result),
-      "", plan.junit ? runner::junit_case(result) : ""};
+                  const std::function<void()>& timeline = {}) {
+  if (plan.json) {
+    runner::write_json(std::cout, result, state, timeline);
+  } else if (!plan.summary || result.verdict != Verdict::bad_input) {
+    std::cout << runner::verdict_text(result);
+  }
+  return {result.verdict, "", plan.junit ? runner::junit_case(result) : ""};
 }
 
 /// Runs are repeatable, so only one that has failed need pay for a waveform.
@@ -30,7 +33,7 @@ std::string replay_with_vcd(const runner::Run& failed, const RunPlan& plan) {
   fs::create_directories(fs::path(path).parent_path(), ignored);
   const model::CycleWindow window = window_around(failed.failures().front().cycle);
   runner::Run run(failed.scenario(), plan.options);
-  model::VcdWriter writer(run.system().device(), path, window);
+  model::VcdWriter writer(run.system().device(), path, window, plan.dialect);
   run.execute();
   return finish_vcd(writer, path, window);
 }
@@ -41,34 +44,39 @@ FileReport run_scenario(const runner::Scenario& scenario, const RunPlan& plan) {
   }
   runner::Run run(scenario, plan.options);
   std::optional<model::VcdWriter> writer;
-  if (plan.vcd) writer.emplace(run.system().device(), *plan.vcd, plan.window);
-  std::vector<std::string> lines;
-  std::string before;
+  if (plan.vcd) writer.emplace(run.system().device(), *plan.vcd, plan.window, plan.dialect);
+  Spool lines;  // JSON has the verdict before them.
   std::optional<model::Timeline> timeline;
   if (plan.timeline) {
-    timeline.emplace(run.system().device(), [&](std::string_view line) {
+    timeline.emplace(run.system().device(), [&, separator = ""](std::string_view line) mutable {
       if (plan.json) {
-        lines.emplace_back(line.substr(0, line.size() - 1));
-      } else if (plan.in_this_process) {
-        std::cout << line;
+        lines.add(std::exchange(separator, ",") + runner::json_string(line.substr(0, line.size() - 1)));
       } else {
-        before += line;
+        std::cout << line;
       }
-    });
+    }, plan.window.from_pmi);
   }
   run.execute();
 
-  const runner::StateNode state = run.state();
-  FileReport file = report(runner::result_of(run), plan, &state, plan.timeline ? &lines : nullptr);
-  file.output.insert(0, before);
-  if (plan.summary) file.output += runner::summary_text(run);
-  std::string& notes = plan.json ? file.diagnostics : file.output;
-  if (plan.json && run.passed() && run.checks_made() == 0) {
-    notes += text::cat(runner::Location{scenario.source->file()}.text(), ": ",
-                       runner::checked_nothing, '\n');
-  }
+  // Before the verdict is printed, since a waveform that cannot be written changes it.
+  std::string notes;
   if (writer) notes += finish_vcd(*writer, *plan.vcd, plan.window);
   if (plan.failure_vcd_folder && !run.passed()) notes += replay_with_vcd(run, plan);
+
+  const runner::StateNode state = run.state();
+  std::function<void()> print_lines;
+  if (plan.timeline) print_lines = [&] { lines.drain([](std::string_view part) { std::cout << part; }); };
+  FileReport file = report(runner::result_of(run), plan, &state, print_lines);
+  if (plan.summary) std::cout << runner::summary_text(run);
+  if (!plan.json) {
+    std::cout << notes;
+    return file;
+  }
+  if (run.passed() && run.checks_made() == 0) {
+    file.diagnostics = text::cat(runner::Location{scenario.source->file()}.text(), ": ",
+                                 runner::checked_nothing, '\n');
+  }
+  file.diagnostics += notes;
   return file;
 }
 
@@ -86,7 +94,6 @@ FileReport report_bad_input(const runner::BadInput& error, const RunPlan& plan) 
   FileReport bad = report(
       {file, fs::path(file).stem(), Verdict::bad_input, {{error.where(), 0, error.what()}}}, plan);
   bad.diagnostics = diagnostic(error);
-  if (plan.summary) bad.output.clear();
   return bad;
 }
 

@@ -1,4 +1,4 @@
-// Runs one scenario file, and gathers all that `pmusim run` has to say of it.
+// Runs one scenario file, and says all that `pmusim run` has to say of it.
 #pragma once
 
 #include <optional>
@@ -18,23 +18,22 @@ struct RunPlan {
   bool timeline = false;
   bool summary = false;
   bool junit = false;
-  bool in_this_process = true;  ///< So a timeline can be printed as it happens.
   std::optional<std::string> vcd{};
   model::CycleWindow window{};
+  model::VcdDialect dialect{};
   std::optional<std::string> failure_vcd_folder{};
 };
 
 struct FileReport {
   runner::Verdict verdict = runner::Verdict::passed;
-  std::string output{};
   std::string diagnostics{};
   std::string junit{};
 
   Message to_message() const {
-    return {std::string(1, static_cast<char>(verdict)), output, diagnostics, junit};
+    return {std::string(1, static_cast<char>(verdict)), diagnostics, junit};
   }
   static FileReport from_message(const Message& parts) {
-    return {static_cast<runner::Verdict>(parts.at(0).at(0)), parts.at(1), parts.at(2), parts.at(3)};
+    return {static_cast<runner::Verdict>(parts.at(0).at(0)), parts.at(1), parts.at(2)};
   }
 };
 
@@ -42,6 +41,7 @@ struct FileReport {
 std::filesystem::path failure_vcd_path(const std::filesystem::path& folder,
                                        const std::filesystem::path& scenario);
 
+/// These two print the results, and return the rest.
 FileReport run_file(const std::string& file, const RunPlan& plan);
 FileReport report_bad_input(const runner::BadInput& error, const RunPlan& plan);
 

@@ -1,6 +1,7 @@
 // What became of a scenario, for people and for programs.
 #pragma once
 
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,9 +34,12 @@ std::string failure_text(const Failure& failure);
 std::string verdict_text(const Result& result);
 /// The events, reads and counters that a run ended with.
 std::string summary_text(const Run& run);
-/// One line, without its newline. `state` and `timeline` are left out where they are null.
-std::string json_text(const Result& result, const StateNode* state,
-                      const std::vector<std::string>* timeline);
+/// Written as it is made: one line, with its newline. `state` and `timeline` are left out where
+/// they are null. The latter writes the elements of its array.
+void write_json(std::ostream& out, const Result& result, const StateNode* state,
+                const std::function<void()>& timeline);
+/// In quotes. What is not UTF-8 is replaced.
+std::string json_string(std::string_view words);
 std::string json_text(const StateNode& state);
 
 std::string junit_case(const Result& result);

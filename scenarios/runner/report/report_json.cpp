@@ -1,5 +1,6 @@
 // Results as JSON.
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "model/arch/text.hpp"
 #include "scenarios/runner/report/report.hpp"
@@ -10,34 +11,50 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Kind = StateNode::Kind;
 
-Json to_json(const StateNode& node) {
+/// No tree is built, since a run may keep millions of samples.
+void write_state(std::ostream& out, std::string& pending, const StateNode& node) {
+  constexpr std::size_t block = 1 << 16;
   switch (node.kind) {
     case Kind::boolean:
-      return node.number != 0;
+      pending += node.number != 0 ? "true" : "false";
+      break;
     case Kind::count:
-      return node.number;
+      pending += std::to_string(node.number);
+      break;
     case Kind::bits:
-      return text::hex(node.number);
+      pending += text::cat("\"0x", text::hex_digits(node.number), '"');
+      break;
     case Kind::text:
-      return node.text;
-    case Kind::array: {
-      Json elements = Json::array();
-      for (std::size_t at = 0; at < node.number; ++at)
-        elements.push_back(to_json(node.element(at)));
-      return elements;
-    }
+      pending += json_string(node.text);
+      break;
+    case Kind::array:
+      pending += '[';
+      for (std::size_t at = 0; at < node.number && out.good(); ++at) {
+        if (at > 0) pending += ',';
+        write_state(out, pending, node.element(at));
+      }
+      pending += ']';
+      break;
     case Kind::object: {
-      // Appended directly: the keys are distinct, and looking each one up would take quadratic
-      // time.
-      const std::vector<std::string> keys = node.keys();
-      Json::object_t members;
-      members.reserve(keys.size());
-      for (const std::string& key : keys) members.emplace_back(key, to_json(node.member(key)));
-      return members;
+      const char* separator = "";
+      pending += '{';
+      for (const std::string& key : node.keys()) {
+        pending.append(std::exchange(separator, ",")).append(json_string(key)) += ':';
+        write_state(out, pending, node.member(key));
+      }
+      pending += '}';
+      break;
     }
     default:
-      return nullptr;
+      pending += "null";
   }
+  if (pending.size() >= block) out << std::exchange(pending, {});
+}
+
+void write_state(std::ostream& out, const StateNode& state) {
+  std::string pending;
+  write_state(out, pending, state);
+  out << pending;
 }
 
 Json to_json(const Failure& failure) {
@@ -57,10 +74,19 @@ std::string dump(const Json& json) {
 
 }  // namespace
 
-std::string json_text(const StateNode& state) { return dump(to_json(state)); }
+std::string json_string(std::string_view words) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::all_of(words.begin(), words.end(), is_plain) ? text::cat('"', words, '"') : dump(words);
+}
 
-std::string json_text(const Result& result, const StateNode* state,
-                      const std::vector<std::string>* timeline) {
+std::string json_text(const StateNode& state) {
+  std::ostringstream out;
+  write_state(out, state);
+  return out.str();
+}
+
+void write_json(std::ostream& stream, const Result& result, const StateNode* state,
+                const std::function<void()>& timeline) {
   Json out{
       {"file", result.file}, {"name", result.name}, {"passed", result.verdict < Verdict::failed}};
   if (result.verdict == Verdict::skipped) out["skipped"] = true;
@@ -68,9 +94,16 @@ std::string json_text(const Result& result, const StateNode* state,
   out["checks"] = result.checks;
   out["failures"] = Json::array();
   for (const Failure& failure : result.failures) out["failures"].push_back(to_json(failure));
-  if (timeline != nullptr) out["timeline"] = *timeline;
-  if (state != nullptr) out["state"] = to_json(*state);
-  return dump(out);
+  std::string start = dump(out);
+  start.pop_back();  // The object goes on.
+  stream << start;
+  if (timeline) {
+    stream << R"(,"timeline":[)";
+    timeline();
+    stream << ']';
+  }
+  if (state != nullptr) write_state(stream << R"(,"state":)", *state);
+  stream << "}\n";
 }
 
 }  // namespace pmusim::runner

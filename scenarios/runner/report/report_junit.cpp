@@ -1,36 +1,13 @@
 // Results as JUnit XML. It holds no times, so that it is the same from run to run.
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "model/arch/text.hpp"
 #include "scenarios/runner/report/report.hpp"
+#include "scenarios/runner/report/xml_text.hpp"
 
 namespace pmusim::runner {
-namespace {
 
 using text::cat;
-
-std::string escaped(const std::string& words) {
-  // Through JSON and back, which replaces whatever is not UTF-8.
-  using nlohmann::json;
-  const auto valid = json::parse(json(words).dump(-1, ' ', false, json::error_handler_t::replace))
-                         .get<std::string>();
-  std::string out;
-  for (std::string_view rest = valid; !rest.empty(); rest.remove_prefix(1)) {
-    const char c = rest.front();
-    if (rest.starts_with("\xef\xbf\xbe") || rest.starts_with("\xef\xbf\xbf")) {
-      out += "\xef\xbf\xbd";  // XML has no U+FFFE or U+FFFF.
-      rest.remove_prefix(2);
-    } else if (std::string_view("<>&\"\n\t").find(c) != std::string_view::npos) {
-      out += cat("&#", int{c}, ';');
-    } else {
-      out += text::printable(rest.substr(0, 1));
-    }
-  }
-  return out;
-}
-
-}  // namespace
 
 std::string junit_case(const Result& result) {
   std::string body;
@@ -42,11 +19,11 @@ std::string junit_case(const Result& result) {
     };
     const std::string_view tag = bad_input ? "error" : "failure";
     body = cat('<', tag, " type=\"", bad_input ? "bad input" : "check", "\" message=\"",
-               escaped(describe(result.failures.front())), "\">");
-    for (const Failure& failure : result.failures) body += cat(escaped(describe(failure)), '\n');
+               xml_text(describe(result.failures.front())), "\">");
+    for (const Failure& failure : result.failures) body += cat(xml_text(describe(failure)), '\n');
     body += cat("</", tag, '>');
   }
-  return cat("    <testcase classname=\"", escaped(result.file), "\" name=\"", escaped(result.name),
+  return cat("    <testcase classname=\"", xml_text(result.file), "\" name=\"", xml_text(result.name),
              "\">", body, "</testcase>\n");
 }
 
