@@ -108,7 +108,8 @@ void CommandFiles::reads(const fs::path& path, const std::string& role) {
 void CommandFiles::reads(const runner::Document& document) {
   const fs::path file = document.source()->file();
   reads(file, "a scenario");
-  if (overwrites_ && !searched_.contains(identity_of(file))) reads_named(document.root(), *document.source());
+  if (overwrites_ && !searched_.contains(identity_of(file)))
+    reads_named(document.root(), *document.source());
 }
 
 void CommandFiles::reads_json(const fs::path& path, const std::string& role) {
@@ -125,7 +126,8 @@ void CommandFiles::reads_json(const fs::path& path, const std::string& role) {
 
 /// Goes by the keys alone, so that a scenario with a mistake in it keeps its files too.
 void CommandFiles::reads_named(const runner::Node& node, const runner::Source& source) {
-  runner::for_each_child(source, node, [&](const runner::Node& child) { reads_named(child, source); });
+  runner::for_each_child(source, node,
+                         [&](const runner::Node& child) { reads_named(child, source); });
   if (node.kind != runner::Node::Kind::string) return;
   const auto path = [&] { return fs::path(source.file()).parent_path() / node.text; };
   const auto role = [&](std::string_view what) {

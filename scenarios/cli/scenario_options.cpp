@@ -73,7 +73,8 @@ void add_cpu_file(const Arguments& arguments, const runner::Override& setting) {
   if (setting.key == "cpu") arguments.files->reads_json(setting.value, "the CPU file");
 }
 
-std::string replay_command(const Arguments& arguments, const std::vector<runner::Override>& settings, Cycle failure) {
+std::string replay_command(const Arguments& arguments,
+                           const std::vector<runner::Override>& settings, Cycle failure) {
   const std::string& file = arguments.operands.front();
   std::string out = cat("pmusim run ", shell_word(file.starts_with('-') ? "./" + file : file));
   for (const auto& [key, value] : settings) out += cat(" --set ", shell_word(cat(key, '=', value)));
@@ -123,7 +124,8 @@ model::CycleWindow vcd_window(const Arguments& arguments) {
   if (!arguments.has("vcd")) throw UsageError("--vcd-window needs --vcd FILE");
   if (const auto dots = written->find(".."); dots != std::string::npos) {
     const model::CycleWindow window{parse_number(written->substr(0, dots), "--vcd-window"),
-                                    parse_number(written->substr(dots + 2), "--vcd-window"), from_pmi};
+                                    parse_number(written->substr(dots + 2), "--vcd-window"),
+                                    from_pmi};
     if (window.first <= window.last) return window;
   }
   throw UsageError("--vcd-window needs A..B with A no more than B, such as 5000..6000");
@@ -148,7 +150,8 @@ std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
     out += cat(" (open it with: gtkwave ", shell_word(model::save_file_for(path).string()), ')');
   }
   if (!writer.has_started()) {
-    return cat(out, "\n  The run had no PMI number ", window.from_pmi, ", so it has only the last cycle.\n");
+    return cat(out, "\n  The run had no PMI number ", window.from_pmi,
+               ", so it has only the last cycle.\n");
   }
   window = writer.window();
   if (!writer.is_summarised()) return out + '\n';

@@ -19,12 +19,15 @@ void add_cpu_file(const Arguments& arguments, const runner::Override& setting);
 runner::Override parse_assignment(std::string_view written, std::string_view example);
 
 /// The `pmusim run` that repeats one run of the first operand, with a waveform of its failure.
-std::string replay_command(const Arguments& arguments, const std::vector<runner::Override>& settings, Cycle failure);
+std::string replay_command(const Arguments& arguments,
+                           const std::vector<runner::Override>& settings, Cycle failure);
 
-inline constexpr Option mute_option{"mute", "KIND,...", "never report these kinds of warning", true};
+inline constexpr Option mute_option{"mute", "KIND,...", "never report these kinds of warning",
+                                    true};
 std::vector<std::string> muted_kinds(const Arguments& arguments);
 
-inline constexpr Option junit_option = file_option("junit", FileUse::output, "write the results as JUnit XML");
+inline constexpr Option junit_option =
+    file_option("junit", FileUse::output, "write the results as JUnit XML");
 
 inline constexpr Option jobs_option{"jobs,j", "N",
                                     "run N at a time; the output is the same for any N"};
@@ -47,8 +50,10 @@ inline constexpr Option vcd_option =
     file_option("vcd", FileUse::waveform, "write a waveform, and a GTKWave save file beside it");
 inline constexpr Option vcd_window_option{"vcd-window", "A..B",
                                           "the cycles shown one by one (default 0..100000)"};
-inline constexpr Option vcd_plain_option{"vcd-plain", "", "write plain IEEE 1364, for viewers other than GTKWave"};
-inline constexpr Option from_pmi_option{"from-pmi", "N", "start the waveform and the timeline at the Nth PMI"};
+inline constexpr Option vcd_plain_option{"vcd-plain", "",
+                                         "write plain IEEE 1364, for viewers other than GTKWave"};
+inline constexpr Option from_pmi_option{"from-pmi", "N",
+                                        "start the waveform and the timeline at the Nth PMI"};
 /// From --vcd-window and --from-pmi. A timeline takes its `from_pmi` too.
 model::CycleWindow vcd_window(const Arguments& arguments);
 model::VcdDialect vcd_dialect(const Arguments& arguments);

@@ -1,6 +1,7 @@
 #include "scenarios/runner/match.hpp"
 
 #include "model/arch/text.hpp"
+#include "model/core/recorder.hpp"
 
 namespace pmusim::runner {
 namespace {
@@ -31,8 +32,8 @@ std::string spell(const StateNode& node) {
 
 class Matching {
  public:
-  explicit Matching(const std::function<std::uint64_t(const Number&)>& evaluate)
-      : evaluate_(evaluate) {}
+  Matching(const std::function<std::uint64_t(const Number&)>& evaluate, model::Recorder* recorder)
+      : evaluate_(evaluate), recorder_(recorder) {}
 
   std::vector<Mismatch> mismatches;
 
@@ -40,6 +41,11 @@ class Matching {
     const auto differ = [&](std::string expected) {
       mismatches.push_back({matcher.offset, path, std::move(expected), spell(node)});
     };
+    if (recorder_ != nullptr) {
+      recorder_->pin(static_cast<std::uint64_t>(node.kind));
+      recorder_->pins().add(node.text);
+      recorder_->number(node.number);
+    }
     switch (matcher.kind) {
       case Matcher::Kind::null:
         if (node.kind != Kind::null) differ("null");
@@ -78,6 +84,7 @@ class Matching {
       const std::string spelt = spell(node.kind, value);
       if (test.kind == Test::Kind::masked) {
         const std::uint64_t mask = evaluate_(test.mask);
+        if (recorder_ != nullptr) recorder_->pins().add_masking(node.number, mask);
         holds = holds && (node.number & mask) == value;
         wanted.push_back(cat(text::hex(value), " under the mask ", text::hex(mask)));
       } else if (test.kind == Test::Kind::equal) {
@@ -93,13 +100,15 @@ class Matching {
   }
 
   const std::function<std::uint64_t(const Number&)>& evaluate_;
+  model::Recorder* recorder_;
 };
 
 }  // namespace
 
 std::vector<Mismatch> match(const Matcher& matcher, const StateNode& state,
-                            const std::function<std::uint64_t(const Number&)>& evaluate) {
-  Matching matching(evaluate);
+                            const std::function<std::uint64_t(const Number&)>& evaluate,
+                            model::Recorder* recorder) {
+  Matching matching(evaluate, recorder);
   matching.match(matcher, state, "");
   return std::move(matching.mismatches);
 }

@@ -12,7 +12,9 @@ struct Mismatch {
   std::string actual;
 };
 
+/// Tells `recorder`, if there is one, what the verdict depends on.
 std::vector<Mismatch> match(const Matcher& matcher, const StateNode& state,
-                            const std::function<std::uint64_t(const Number&)>& evaluate);
+                            const std::function<std::uint64_t(const Number&)>& evaluate,
+                            model::Recorder* recorder = nullptr);
 
 }  // namespace pmusim::runner

@@ -72,7 +72,8 @@ class Record {
 const Record<driver::BranchRecord> branch_record{
     {{"from"}, [](const auto& branch) { return bits(branch.from); }},
     {{"to"}, [](const auto& branch) { return bits(branch.to); }},
-    {{"mispredicted", Of::boolean}, [](const auto& branch) { return boolean(branch.mispredicted); }},
+    {{"mispredicted", Of::boolean},
+     [](const auto& branch) { return boolean(branch.mispredicted); }},
     {{"cycles"}, [](const auto& branch) { return count(branch.cycles); }}};
 
 const Record<driver::Sample> sample_record{
@@ -95,7 +96,9 @@ struct EventNow {
 const Record<EventNow> event_record{
     {{"count"}, [](const auto& now) { return count(now.reading.count); }},
     {{"counter", Of::counter},
-     [](const auto& now) { return now.reading.counter ? words(*now.reading.counter) : StateNode{Kind::null}; }},
+     [](const auto& now) {
+       return now.reading.counter ? words(*now.reading.counter) : StateNode{Kind::null};
+     }},
     {{"enabled_cycles"}, [](const auto& now) { return count(now.reading.enabled_cycles); }},
     {{"running_cycles"}, [](const auto& now) { return count(now.reading.running_cycles); }},
     {{"sample_count"}, [](const auto& now) { return count(now.event.sample_count); }},
@@ -167,7 +170,8 @@ StateNode reads_state(const StateSources& sources) {
       return is_part ? value_of(text::cat(stem, key)) : StateNode{};
     };
     const auto has = [&](const std::string& key) { return part(key).kind != Kind::absent; };
-    return std::all_of(parts.begin(), parts.end(), has) ? object([] { return parts; }, part) : StateNode{};
+    return std::all_of(parts.begin(), parts.end(), has) ? object([] { return parts; }, part)
+                                                        : StateNode{};
   };
   const auto keys = [member, &names = sources.scenario.variables] {
     std::vector<std::string> found;

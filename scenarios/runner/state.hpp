@@ -26,7 +26,18 @@ struct StateNode {
 /// What the state can hold at some place, and so what a check may ask of it.
 struct Shape {
   enum class Of : std::uint8_t {
-    number, boolean, text, mode, counter, warning_kind, record, list, signals, registers, reads, events
+    number,
+    boolean,
+    text,
+    mode,
+    counter,
+    warning_kind,
+    record,
+    list,
+    signals,
+    registers,
+    reads,
+    events
   };
   std::string_view key;
   Of of = Of::number;

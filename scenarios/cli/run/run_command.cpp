@@ -38,8 +38,8 @@ std::vector<std::string> scenarios_in(const fs::path& folder) {
     if (name.starts_with('.') ||
         (entry->is_directory() && leads_back(entry->path(), entry.depth()))) {
       entry.disable_recursion_pending();
-    } else if (has_scenario_ending(name) && !name.ends_with(".schema.json") && !name.ends_with(".cpu.json") &&
-               (entry->is_regular_file() || !entry->exists())) {
+    } else if (has_scenario_ending(name) && !name.ends_with(".schema.json") &&
+               !name.ends_with(".cpu.json") && (entry->is_regular_file() || !entry->exists())) {
       found.push_back(entry->path());
     }
   }
@@ -106,7 +106,7 @@ int run(const Arguments& arguments) {
                      .junit = arguments.has("junit"),
                      .vcd = arguments.get("vcd"),
                      .window = vcd_window(arguments),
-.dialect = vcd_dialect(arguments),
+                     .dialect = vcd_dialect(arguments),
                      .failure_vcd_folder = arguments.get("vcd-failures")};
   if (plan.vcd && files.size() > 1)
     throw UsageError("--vcd takes one scenario; for many, use --vcd-failures FOLDER");
@@ -150,7 +150,9 @@ Command run_command() {
           {{"json", "", "print a line of JSON for each scenario, with its final state"},
            {"timeline", "", "print each overflow, freeze, PMI, access and decision"},
            vcd_option,
-           vcd_window_option, from_pmi_option, vcd_plain_option,
+           vcd_window_option,
+           from_pmi_option,
+           vcd_plain_option,
            {"vcd-failures", "FOLDER", "keep a waveform around the first failure of each scenario"},
            junit_option,
            jobs_option,

@@ -48,13 +48,17 @@ FileReport run_scenario(const runner::Scenario& scenario, const RunPlan& plan) {
   Spool lines;  // JSON has the verdict before them.
   std::optional<model::Timeline> timeline;
   if (plan.timeline) {
-    timeline.emplace(run.system().device(), [&, separator = ""](std::string_view line) mutable {
-      if (plan.json) {
-        lines.add(std::exchange(separator, ",") + runner::json_string(line.substr(0, line.size() - 1)));
-      } else {
-        std::cout << line;
-      }
-    }, plan.window.from_pmi);
+    timeline.emplace(
+        run.system().device(),
+        [&, separator = ""](std::string_view line) mutable {
+          if (plan.json) {
+            lines.add(std::exchange(separator, ",") +
+                      runner::json_string(line.substr(0, line.size() - 1)));
+          } else {
+            std::cout << line;
+          }
+        },
+        plan.window.from_pmi);
   }
   run.execute();
 
@@ -65,7 +69,8 @@ FileReport run_scenario(const runner::Scenario& scenario, const RunPlan& plan) {
 
   const runner::StateNode state = run.state();
   std::function<void()> print_lines;
-  if (plan.timeline) print_lines = [&] { lines.drain([](std::string_view part) { std::cout << part; }); };
+  if (plan.timeline)
+    print_lines = [&] { lines.drain([](std::string_view part) { std::cout << part; }); };
   FileReport file = report(runner::result_of(run), plan, &state, print_lines);
   if (plan.summary) std::cout << runner::summary_text(run);
   if (!plan.json) {

@@ -13,7 +13,8 @@ namespace {
 
 using text::cat;
 
-/// Failing points that follow one another along the last axis, if that is a range, among those that were run.
+/// Failing points that follow one another along the last axis, if that is a range, among those that
+/// were run.
 struct FailingRange {
   std::uint64_t first = 0;
   std::uint64_t last = 0;
@@ -31,7 +32,8 @@ class Sweep {
     // Mistakes, and ranges that reach too far, show before any time is spent.
     arguments.files->reads(document_);
     for (const std::uint64_t point : grid_.landmarks()) {
-      for (const runner::Override& setting : grid_.settings(point)) add_cpu_file(arguments, setting);
+      for (const runner::Override& setting : grid_.settings(point))
+        add_cpu_file(arguments, setting);
       const runner::Scenario scenario = compile(point);
       title_ = scenario.name;
       if (scenario.is_long && options_.engine == Engine::step) {
@@ -42,7 +44,8 @@ class Sweep {
     if (grid_.axes().size() == 2 && !arguments.has("json") && !arguments.has("no-map"))
       map_.emplace(grid_, /*most_rows=*/24, /*most_columns=*/60);
     if (const auto path = arguments.get("plot")) {
-      if (grid_.axes().size() > 2) throw UsageError("--plot draws one key or two; --set the others");
+      if (grid_.axes().size() > 2)
+        throw UsageError("--plot draws one key or two; --set the others");
       if (const std::string ending = text::lower(std::filesystem::path(*path).extension().string());
           !ending.empty() && ending != ".svg") {
         throw UsageError("--plot writes SVG; give the file a name that ends in .svg");
@@ -123,7 +126,8 @@ class Sweep {
       first_failure_cycle_ = std::stoull(outcome[2]);
     }
     if (map_ && !ranges_.empty()) return;
-    if (!ranges_.empty() && grid_.axes().back().is_range() && ranges_.back().last + share_.stride == point &&
+    if (!ranges_.empty() && grid_.axes().back().is_range() &&
+        ranges_.back().last + share_.stride == point &&
         grid_.in_one_row(ranges_.back().last, point)) {
       ranges_.back().last = point;
     } else {
@@ -190,8 +194,7 @@ class Sweep {
     for (const FailingRange& range : ranges_)
       out["ranges"].push_back(
           {{"first", point_json(range.first)}, {"last", point_json(range.last)}});
-    if (!ranges_.empty())
-      out.update({{"first_failure", first_failure_}, {"replay", replay()}});
+    if (!ranges_.empty()) out.update({{"first_failure", first_failure_}, {"replay", replay()}});
     print_json(out);
   }
 
@@ -226,17 +229,19 @@ Command sweep_command() {
       "FILE --vary KEY=A..B [OPTIONS]",
       "Run a scenario for each value of some settings, and report the ranges that fail.\n"
       "It uses every core unless -j says otherwise.",
-      with_run_options({{"vary", "KEY=A..B",
-                         "a setting and its values: A..B, A..B:STEP or A,B,C; several multiply", true},
- file_option("plot", FileUse::output, "draw where it fails, over one key or two, as SVG"),
- {"no-map", "", "over two keys, list the failing ranges in place of the map"},
-                        {"json", "", "print the result as JSON"},
-                        jobs_option,
-                        shard_option}),
+      with_run_options(
+          {{"vary", "KEY=A..B",
+            "a setting and its values: A..B, A..B:STEP or A,B,C; several multiply", true},
+           file_option("plot", FileUse::output, "draw where it fails, over one key or two, as SVG"),
+           {"no-map", "", "over two keys, list the failing ranges in place of the map"},
+           {"json", "", "print the result as JSON"},
+           jobs_option,
+           shard_option}),
       "  pmusim sweep scenarios/library/tour/05-race.json --vary params.work=900..1100\n"
       "  pmusim sweep my.json --vary timing.pmi_latency=0..200 --vary params.period=100..1000:50 "
       "--strict\n"
-      "  pmusim sweep my.json --vary cpu=haswell,skylake --vary timing.pmi_latency=0..200 --plot map.svg\n",
+      "  pmusim sweep my.json --vary cpu=haswell,skylake --vary timing.pmi_latency=0..200 --plot "
+      "map.svg\n",
       sweep};
 }
 

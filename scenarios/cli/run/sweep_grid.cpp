@@ -14,9 +14,7 @@ constexpr std::string_view example = "--vary timing.pmi_latency=0..200";
   throw UsageError("a sweep has 1,000,000,000 runs at most; narrow a range, or give it a :STEP");
 }
 
-bool starts_with_digit(std::string_view word) {
-  return word.find_first_of("0123456789") == 0;
-}
+bool starts_with_digit(std::string_view word) { return word.find_first_of("0123456789") == 0; }
 
 std::optional<std::uint64_t> number_in(std::string_view word) {
   try {
@@ -26,15 +24,16 @@ std::optional<std::uint64_t> number_in(std::string_view word) {
   }
 }
 
-std::vector<std::string> parse_list(const std::string& written, const std::string& list, bool of_paths) {
+std::vector<std::string> parse_list(const std::string& written, const std::string& list,
+                                    bool of_paths) {
   std::vector<std::string> values;
   std::istringstream items(list + ',');
   for (std::string value; std::getline(items >> std::ws, value, ',');) {
     value.erase(value.find_last_not_of(' ') + 1);
     // As in 1,000..2,000, or 0-200, which would be taken for a subtraction.
-    const bool is_mistyped =
-        !of_paths && starts_with_digit(value) &&
-        (!number_in(value) || (value.size() == 3 && value[0] == '0' && starts_with_digit(value.substr(1))));
+    const bool is_mistyped = !of_paths && starts_with_digit(value) &&
+                             (!number_in(value) || (value.size() == 3 && value[0] == '0' &&
+                                                    starts_with_digit(value.substr(1))));
     if (value.empty() || is_mistyped) {
       throw UsageError(text::cat(text::quote(written), " needs one range, as in ", example,
                                  ", or a list, as in --vary params.n=999,1000"));

@@ -102,7 +102,8 @@ std::string map_text(const SweepMap& map) {
   std::string legend;
   for (const SweepMap::Shade shade : map.shades_used()) {
     if (shade == SweepMap::Shade::not_run) continue;
-    legend += cat(mark_of(shade), ' ', SweepMap::shade_names[static_cast<std::size_t>(shade)], "   ");
+    legend +=
+        cat(mark_of(shade), ' ', SweepMap::shade_names[static_cast<std::size_t>(shade)], "   ");
   }
   if (is_range) legend += "(at the right: a row's first and last failure)";
   return out + line("", legend);

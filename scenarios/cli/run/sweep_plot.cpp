@@ -30,8 +30,8 @@ class Plot {
     const Pixels whole_height = top + height_ + 90;
     out_ = cat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", whole_width, R"(" height=")",
                whole_height, R"(" viewBox="0 0 )", whole_width, ' ', whole_height,
-               R"(" font-family="sans-serif" font-size="13">)", "\n<title>", runner::xml_text(title),
-               "</title>\n");
+               R"(" font-family="sans-serif" font-size="13">)", "\n<title>",
+               runner::xml_text(title), "</title>\n");
     box(0, 0, whole_width, whole_height, "#ffffff");
     words(pad, 26, title, R"(font-size="16" font-weight="bold")");
     words(pad, 46, subtitle, R"(fill="#555555")");

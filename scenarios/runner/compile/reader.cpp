@@ -12,7 +12,7 @@ using text::quote;
 }  // namespace
 
 void Range::check(std::uint64_t value, std::string_view key) const {
- check_range(value, least, most, key);
+  check_range(value, least, most, key);
 }
 
 std::size_t NameTable::intern(std::string_view name) {
@@ -35,7 +35,8 @@ std::size_t NameTable::use(std::string_view name, const Node& where) {
   Entry& entry = entries_[id];
   if (!entry.defined && !entry.first_use) {
     entry.first_use = std::make_unique<const Node>(
-        Node{.offset = where.offset, .key_offset = where.key_offset,
+        Node{.offset = where.offset,
+             .key_offset = where.key_offset,
              .key = where.key.data() != nullptr ? "" : std::string_view()});
   }
   return id;
@@ -84,7 +85,7 @@ Number Reader::parse(const Node& node, Range range, bool may_vary) {
       return {0, std::make_shared<const Formula>(
                      Formula{std::move(expression), range, std::string(node.key), node.offset})};
     }
-    const std::uint64_t value = expression.evaluate({});
+    const std::uint64_t value = expression.evaluate({}, &pins_);
     range.check(value, node.key);
     return {value};
   } catch (const BadNumber& error) {
@@ -95,7 +96,9 @@ Number Reader::parse(const Node& node, Range range, bool may_vary) {
 Number Reader::number(const Node& node, Range range) { return parse(node, range, true); }
 
 std::uint64_t Reader::constant(const Node& node, Range range) {
-  return parse(node, range, false).constant;
+  const std::uint64_t value = parse(node, range, false).constant;
+  pins_.add(value);
+  return value;
 }
 
 void Reader::add_param(const Node& node) {
@@ -103,7 +106,7 @@ void Reader::add_param(const Node& node) {
     fail_at_key(node, cat("no expression could name the parameter ", quote(node.key),
                           "; use letters, digits and _"));
   }
-  params_[std::string(node.key)] = constant(node);
+  params_[std::string(node.key)] = parse(node, {}, false).constant;
 }
 
 VariableId Reader::define_variable(const Node& node, std::string_view suffix) {

@@ -52,6 +52,8 @@ class Reader : public NodeReader {
   bool knows(std::string_view name) const;
   NameTable& variables() { return variables_; }
   NameTable& events() { return events_; }
+  /// What the params have decided so far. Each `constant` counts, since its use is not known.
+  const model::Digest& pins() const { return pins_; }
   /// Once the whole file is read.
   void check_names() const;
 
@@ -63,6 +65,7 @@ class Reader : public NodeReader {
   std::map<std::string, std::uint64_t, std::less<>> params_;
   NameTable variables_;
   NameTable events_;
+  model::Digest pins_;
 };
 
 }  // namespace pmusim::runner

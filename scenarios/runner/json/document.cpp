@@ -58,8 +58,13 @@ class TreeBuilder : public json::json_sax_t {
   using Visit = std::function<void(const Node&)>;
 
   /// With `visit`, the text is an array, whose elements go to it one by one and are not kept.
-  TreeBuilder(const Source& source, std::string_view part, std::unordered_set<std::string>& strings, Visit visit = {})
-      : source_(source), buffer_(source, part), strings_(strings), visit_(std::move(visit)), token_end_(buffer_.position()) {}
+  TreeBuilder(const Source& source, std::string_view part, std::unordered_set<std::string>& strings,
+              Visit visit = {})
+      : source_(source),
+        buffer_(source, part),
+        strings_(strings),
+        visit_(std::move(visit)),
+        token_end_(buffer_.position()) {}
 
   Node build() {
     std::istream stream(&buffer_);
@@ -123,7 +128,8 @@ class TreeBuilder : public json::json_sax_t {
 
   /// Most text stands in the source as it is, just before the character last read.
   std::string_view keep(const std::string& words) {
-    const std::size_t start = buffer_.position() - std::min<std::size_t>(buffer_.position(), words.size() + 1);
+    const std::size_t start =
+        buffer_.position() - std::min<std::size_t>(buffer_.position(), words.size() + 1);
     const std::string_view written = std::string_view(source_.text()).substr(start, words.size());
     return written == words ? written : *strings_.insert(words).first;
   }
@@ -162,7 +168,8 @@ class TreeBuilder : public json::json_sax_t {
     token_end_ = buffer_.position();
     ended.node->children.shrink_to_fit();
     if (ended.node->deferred)
-      ended.node->text = std::string_view(source_.text()).substr(ended.bracket, token_end_ - ended.bracket);
+      ended.node->text =
+          std::string_view(source_.text()).substr(ended.bracket, token_end_ - ended.bracket);
     return finish_child();
   }
 
@@ -224,7 +231,8 @@ const Node* Node::find(std::string_view name) const {
   return found == children.end() ? nullptr : &*found;
 }
 
-void for_each_child(const Source& source, const Node& node, const std::function<void(const Node&)>& visit) {
+void for_each_child(const Source& source, const Node& node,
+                    const std::function<void(const Node&)>& visit) {
   for (const Node& child : node.children) visit(child);
   if (!node.deferred) return;
   std::unordered_set<std::string> strings;

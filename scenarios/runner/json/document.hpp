@@ -35,7 +35,8 @@ struct Node {
 };
 
 /// The children of a node from `source`, deferred or not. Each lasts only until `visit` returns.
-void for_each_child(const Source& source, const Node& node, const std::function<void(const Node&)>& visit);
+void for_each_child(const Source& source, const Node& node,
+                    const std::function<void(const Node&)>& visit);
 
 class Document {
  public:

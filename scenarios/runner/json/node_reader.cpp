@@ -34,7 +34,8 @@ std::uint64_t decimal_value(std::string_view written) {
 
 }  // namespace
 
-void check_range(std::uint64_t value, std::uint64_t least, std::uint64_t most, std::string_view key) {
+void check_range(std::uint64_t value, std::uint64_t least, std::uint64_t most,
+                 std::string_view key) {
   if (value >= least && value <= most) return;
   const bool looks_negative = value > 0 - (std::uint64_t{1} << 62);
   throw BadNumber(cat(subject(key), " is out of range: it is ",
@@ -107,7 +108,8 @@ std::size_t NodeReader::word(const Node& node, Keys words, std::string_view what
                  " It must be ", text::listed(words, " or ")));
 }
 
-std::uint64_t NodeReader::plain_number(const Node& node, std::uint64_t least, std::uint64_t most) const {
+std::uint64_t NodeReader::plain_number(const Node& node, std::uint64_t least,
+                                       std::uint64_t most) const {
   if (node.kind != Kind::string && node.kind != Kind::decimal)
     require(node, Kind::integer, "a number");
   try {

@@ -13,7 +13,8 @@ namespace pmusim::runner {
 using Keys = std::span<const std::string_view>;
 
 /// Throws BadNumber, which names `key`, if `value` is outside.
-void check_range(std::uint64_t value, std::uint64_t least, std::uint64_t most, std::string_view key);
+void check_range(std::uint64_t value, std::uint64_t least, std::uint64_t most,
+                 std::string_view key);
 
 /// Every member throws BadInput.
 class NodeReader {
@@ -41,7 +42,8 @@ class NodeReader {
   /// Its place among `words`, whatever its letter case.
   std::size_t word(const Node& node, Keys words, std::string_view what) const;
   /// A number in any spelling, or an expression with no names in it.
-  std::uint64_t plain_number(const Node& node, std::uint64_t least = 0, std::uint64_t most = std::numeric_limits<std::uint64_t>::max()) const;
+  std::uint64_t plain_number(const Node& node, std::uint64_t least = 0,
+                             std::uint64_t most = std::numeric_limits<std::uint64_t>::max()) const;
 
  private:
   const Source& source_;

@@ -76,7 +76,8 @@ std::string dump(const Json& json) {
 
 std::string json_string(std::string_view words) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  return std::all_of(words.begin(), words.end(), is_plain) ? text::cat('"', words, '"') : dump(words);
+  return std::all_of(words.begin(), words.end(), is_plain) ? text::cat('"', words, '"')
+                                                           : dump(words);
 }
 
 std::string json_text(const StateNode& state) {

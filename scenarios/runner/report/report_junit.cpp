@@ -23,8 +23,8 @@ std::string junit_case(const Result& result) {
     for (const Failure& failure : result.failures) body += cat(xml_text(describe(failure)), '\n');
     body += cat("</", tag, '>');
   }
-  return cat("    <testcase classname=\"", xml_text(result.file), "\" name=\"", xml_text(result.name),
-             "\">", body, "</testcase>\n");
+  return cat("    <testcase classname=\"", xml_text(result.file), "\" name=\"",
+             xml_text(result.name), "\">", body, "</testcase>\n");
 }
 
 std::string junit_document(const std::string& cases, const std::vector<Verdict>& verdicts) {
