@@ -11,8 +11,12 @@ namespace pmusim::model {
 std::vector<std::string_view> cpu_names() {
   std::vector<std::string_view> names;
   for (const x86::Chip& chip : x86::chips()) names.push_back(chip.name);
-  names.push_back(power4::cpu_name);
+  names.insert(names.end(), power4::cpu_names.begin(), power4::cpu_names.end());
   return names;
+}
+
+bool is_cpu_file(std::string_view name) {
+  return name.find('/') != std::string_view::npos || text::lower(name).ends_with(".json");
 }
 
 std::shared_ptr<const PmuDescription> describe_cpu(const CpuChoice& choice) {
@@ -21,8 +25,14 @@ std::shared_ptr<const PmuDescription> describe_cpu(const CpuChoice& choice) {
       return std::make_shared<const PmuDescription>(x86::describe(chip, choice));
     }
   }
-  if (text::same_name(choice.name, power4::cpu_name)) {
-    return std::make_shared<const PmuDescription>(power4::describe(choice));
+  for (const std::string_view name : power4::cpu_names) {
+    if (text::same_name(choice.name, name))
+      return std::make_shared<const PmuDescription>(power4::describe(choice));
+  }
+  if (is_cpu_file(choice.name)) {
+    throw std::invalid_argument(text::cat(
+        "cannot use ", text::quote(choice.name),
+        ": this library was built alone, and CPU files need a build with PMUSIM_BUILD_CLI=ON"));
   }
   throw std::invalid_argument(text::cat("unknown CPU ", text::quote(choice.name),
                                         text::did_you_mean(choice.name, cpu_names()),

@@ -18,7 +18,9 @@ struct CpuChoice {
 };
 
 std::vector<std::string_view> cpu_names();
-/// Throws std::invalid_argument, naming the nearest CPU, if there is no such.
+/// Whether what stands for a CPU is the path of a file, which `cpus::load` reads.
+bool is_cpu_file(std::string_view name);
+/// A built-in CPU. Throws std::invalid_argument, naming the nearest CPU, if there is no such.
 std::shared_ptr<const PmuDescription> describe_cpu(const CpuChoice& choice);
 
 }  // namespace pmusim::model

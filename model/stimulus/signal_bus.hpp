@@ -56,6 +56,8 @@ class SignalBus {
   void follow_register(Signal signal, std::uint64_t value);
   /// The work gives this signal itself from now on.
   void give(Signal signal);
+  /// The signals that `signal` now follows from.
+  std::vector<Signal> sources_of(Signal signal) const;
   /// The most that any signal can be, if the work gives none above `ceiling`.
   std::uint8_t highest(std::uint8_t ceiling) const {
     return static_cast<std::uint8_t>(std::min(ceiling * gain_, 255U));
@@ -123,7 +125,6 @@ class SignalBus {
   void define(Signal signal, Meaning meaning, bool last);
   void judge(Signal signal, unsigned counter);
   bool was_fed(Signal signal) const;
-  std::vector<Signal> sources_of(Signal signal) const;
   bool is_known(Signal signal) const { return index_of(signal) - 1 < levels_.size() - 1; }
   [[noreturn]] static void refuse(Signal signal);
   void clear();

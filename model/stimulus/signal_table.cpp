@@ -17,12 +17,12 @@ std::optional<Signal> find_neutral_signal(std::string_view name) {
 
 SignalTable::SignalTable(const PmuDescription& cpu) : cpu_(&cpu) {
   for (const auto& [signal, code] : cpu.neutral_signals) {
-    by_wire_.emplace(Wire{cpu.wire_of(code).value(), 0}, signal);
+    by_wire_.emplace(Wire{cpu.blueprint->wire_of(code).value(), 0}, signal);
   }
 }
 
 std::optional<Signal> SignalTable::intern(std::uint64_t code, std::uint64_t extra) {
-  const auto wire = cpu_->wire_of(code);
+  const auto wire = cpu_->blueprint->wire_of(code);
   if (!wire) return std::nullopt;
   const auto [entry, added] = by_wire_.try_emplace({*wire, extra}, static_cast<Signal>(size()));
   if (added) wires_.push_back(entry->first);
@@ -30,7 +30,7 @@ std::optional<Signal> SignalTable::intern(std::uint64_t code, std::uint64_t extr
 }
 
 std::optional<Signal> SignalTable::find(std::uint64_t code) const {
-  const auto wire = cpu_->wire_of(code);
+  const auto wire = cpu_->blueprint->wire_of(code);
   const auto entry = wire ? by_wire_.find({*wire, 0}) : by_wire_.end();
   return entry != by_wire_.end() ? std::optional(entry->second) : std::nullopt;
 }
@@ -45,7 +45,7 @@ std::string SignalTable::name(Signal signal) const {
   const auto [code, extra] = wire(signal);
   if (extra != 0)
     return text::cat("cpu/config=", text::hex(code), ",frontend=", text::hex(extra), '/');
-  const std::string_view vendors = cpu_->wire_name != nullptr ? cpu_->wire_name(code) : "";
+  const std::string_view vendors = cpu_->blueprint->wire_name(code);
   return vendors.empty() ? text::cat('r', text::hex_digits(code, 4)) : std::string(vendors);
 }
 
@@ -60,13 +60,17 @@ bool SignalTable::is_given(Signal signal) const {
 
 bool SignalTable::is_offcore(std::uint64_t code) const {
   return cpu_->offcore && std::count(cpu_->offcore->codes.begin(), cpu_->offcore->codes.end(),
-                                     cpu_->wire_of(code)) != 0;
+                                     cpu_->blueprint->wire_of(code)) != 0;
 }
 
 Meaning SignalTable::meaning(std::uint64_t code, std::uint64_t extra) const {
   if (is_offcore(code)) return offcore_meaning(*cpu_->offcore, extra);
   if (const auto signal = find(code); signal && index_of(*signal) < neutral_signal_names.size())
     return {.parts = {{{*signal, 1}}}};
+  const auto wire = cpu_->blueprint->wire_of(code);
+  for (const EventMeaning& row : cpu_->meanings) {
+    if (row.code == wire && row.extra == extra) return parse_meaning(row.formula);
+  }
   return {};
 }
 

@@ -96,6 +96,7 @@ class WorkCompiler {
                               cat(text::quote(level.key), " and ", text::quote(earlier->second),
                                   " are one signal on ", cpu_.name, "; keep only one"));
         }
+        vocabulary_.give(earlier->first);
         step_.signals.push_back({earlier->first});
         assign(&level, levels, [at = step_.signals.size() - 1](Execute& step, Value value) {
           step.signals[at].value = narrow(value);
@@ -105,6 +106,7 @@ class WorkCompiler {
   }
 
   void add_request(Value bits, const Node* count) {
+    for (const std::uint64_t code : cpu_.offcore->codes) vocabulary_.give_event(code);
     step_.offcore.push_back({bits});
     assign(count, levels, [at = step_.offcore.size() - 1](Execute& step, Value value) {
       step.offcore[at].count = narrow(value);

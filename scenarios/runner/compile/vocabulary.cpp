@@ -82,16 +82,13 @@ Driven Vocabulary::look_up_signal(const Node& node) {
         node, cat(quote(node.key), " names no signal: ", refusal->reason, "; choose another"));
   }
   const auto [code, extra] = std::get<driver::Encoding>(encoded);
-  const auto wire = cpu_.wire_of(code);
+  const auto wire = cpu_.blueprint->wire_of(code);
   if (!wire)
     reader_.fail_at_key(
         node, cat(quote(node.key), " selects no signal on ", cpu_.name, "; choose another"));
-  if (cpu_.offcore &&
-      std::count(cpu_.offcore->codes.begin(), cpu_.offcore->codes.end(), *wire) != 0) {
-    return OffcoreRequest{cpu_.offcore->example_for(extra)};
-  }
+  if (scenario_.signals->is_offcore(code)) return OffcoreRequest{cpu_.offcore->example_for(extra)};
   if (wire == cpu_.load_latency_code) return Load{.latency = (extra != 0 ? extra : 0xffff) + 1};
-  return scenario_.signals->intern(code).value();
+  return scenario_.signals->intern(code, extra).value();
 }
 
 Driven Vocabulary::signal_at_key(const Node& node) {
@@ -107,6 +104,10 @@ Driven Vocabulary::signal_at_key(const Node& node) {
   }
   return driven;
 }
+
+void Vocabulary::give(Signal signal) { scenario_.signals->give(signal); }
+
+void Vocabulary::give_event(std::uint64_t code) { give(scenario_.signals->intern(code).value()); }
 
 bool Vocabulary::names_one_mode(const Node& node) {
   signal_at_key(node);

@@ -24,6 +24,9 @@ class Vocabulary {
   driver::EventSpec event(const Node& node) const;
   /// What a node's key names.
   Driven signal_at_key(const Node& node);
+  /// A step gives this signal itself, so nowhere in the scenario does it follow from other work.
+  void give(Signal signal);
+  void give_event(std::uint64_t code);
   /// Whether that key has a :u or a :k that leaves a mode out.
   bool names_one_mode(const Node& node);
 

@@ -1,0 +1,67 @@
+#include "scenarios/runner/notes.hpp"
+
+#include <algorithm>
+
+#include "model/arch/text.hpp"
+#include "model/x86/chips.hpp"
+
+namespace pmusim::runner {
+namespace {
+
+using model::SignalTable;
+using model::UnfedEvent;
+
+/// What a step would have to have.
+std::string remedy(const model::Device& device, const UnfedEvent& unfed) {
+  const SignalTable& table = device.signals().table();
+  const auto is = [&](std::optional<std::uint64_t> code) {
+    return code && table.find(*code) == unfed.signal;
+  };
+  if (is(device.cpu().load_latency_code)) return R"("loads")";
+  if (unfed.sources.empty() && device.cpu().offcore &&
+      std::any_of(device.cpu().offcore->codes.begin(), device.cpu().offcore->codes.end(), is)) {
+    return R"("offcore" requests)";
+  }
+  const Signal wanted = unfed.sources.empty() ? unfed.signal : unfed.sources.front();
+  return text::cat(R"("signals": {)", text::quote(table.name(wanted)), ": 1}");
+}
+
+bool selects(const SignalTable& table, const driver::Encoding& encoding, const UnfedEvent& unfed) {
+  if (!table.is_offcore(encoding.code)) return table.find(encoding.code) == unfed.signal;
+  // The driver may have moved it to the other register.
+  return model::index_of(unfed.signal) >= model::neutral_signal_names.size() &&
+         table.is_offcore(table.wire(unfed.signal).first) &&
+         table.meaning(encoding.code, encoding.extra).sources() == unfed.sources;
+}
+
+}  // namespace
+
+std::vector<std::string> notes_of(const model::Device& device, const driver::Driver* driver) {
+  const SignalTable& table = device.signals().table();
+  const model::x86::Chip* chip = model::x86::chip_of(device.cpu());
+  std::vector<std::string> notes;
+  for (const UnfedEvent& unfed : device.signals().unfed()) {
+    // That one is there to be counting, and not for its count.
+    if (chip != nullptr && chip->auxiliary_code &&
+        table.find(*chip->auxiliary_code) == unfed.signal)
+      continue;
+    std::string subject =
+        text::cat(table.name(unfed.signal), " on ", device.cpu().counters.at(unfed.counter));
+    if (driver != nullptr) {
+      for (const driver::Event& event : driver->events()) {
+        if (!selects(table, event.encoding, unfed) || driver->peek(event).running_cycles == 0)
+          continue;
+        subject = text::cat(text::quote(event.request.name), " (",
+                            text::printable(event.request.spec.text), ')');
+        break;
+      }
+    }
+    std::string note = text::cat("event ", subject,
+                                 " was counting, but nothing in the work feeds it. Give a step ",
+                                 remedy(device, unfed), '.');
+    if (std::count(notes.begin(), notes.end(), note) == 0) notes.push_back(std::move(note));
+  }
+  return notes;
+}
+
+}  // namespace pmusim::runner
