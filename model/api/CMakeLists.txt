@@ -6,14 +6,18 @@ pmusim_sources(pmusim_api PRIVATE model/api)
 target_include_directories(pmusim_api PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/model/include>")
 target_compile_features(pmusim_api PUBLIC cxx_std_20)
 target_link_libraries(pmusim_api PRIVATE pmusim_model)
-target_link_options(pmusim_api PRIVATE
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/internals.map")
+include(exports.cmake)
+pmusim_export(pmusim_api
+              CLASSES ClockedPmu Device Fault Host Machine Pmu RetireInterface RunError
+              FUNCTIONS cpu_names default_timing sc_trace
+              SYMBOLS "pmusim_*" "_ZN6pmusimls*" sc_main)
+# abidiff reads the types from the debugging information.
+target_compile_options(pmusim_api PRIVATE $<$<BOOL:${PMUSIM_BUILD_TESTS}>:-g>)
 set_target_properties(pmusim_api PROPERTIES
                       OUTPUT_NAME pmusim
                       EXPORT_NAME pmusim
                       VERSION ${PROJECT_VERSION}
-                      SOVERSION ${PROJECT_VERSION_MAJOR}
-                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/internals.map")
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # The same library, for those who include <pmusim/systemc.hpp>.
 add_library(pmusim_systemc INTERFACE)
