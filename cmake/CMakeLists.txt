@@ -27,7 +27,8 @@ set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/pmusim")
 install(EXPORT pmusim-targets NAMESPACE pmusim:: DESTINATION "${config_dir}")
 install(EXPORT pmusim-systemc-targets NAMESPACE pmusim:: DESTINATION "${config_dir}")
 configure_package_config_file(pmusim-config.cmake.in pmusim-config.cmake
-                              INSTALL_DESTINATION "${config_dir}" PATH_VARS CMAKE_INSTALL_DATADIR)
+                              INSTALL_DESTINATION "${config_dir}"
+                              PATH_VARS CMAKE_INSTALL_DATADIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(pmusim-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/pmusim-config.cmake"
               "${CMAKE_CURRENT_BINARY_DIR}/pmusim-config-version.cmake" pmusim-add-scenarios.cmake

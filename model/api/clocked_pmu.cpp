@@ -14,7 +14,7 @@ PmuOptions untimed(PmuOptions options) {
   return options;
 }
 
-Mode mode_of(bool kernel) { return kernel ? Mode::kernel : Mode::user; }
+Mode pin_mode(bool kernel) { return kernel ? Mode::kernel : Mode::user; }
 
 }  // namespace
 
@@ -76,7 +76,7 @@ class ClockedPmu::State : public sc_core::sc_module {
     for (std::size_t index = 0; index < levels_.size(); ++index) {
       levels_[index].value = pins_.signals[index].read();
     }
-    Work work{.mode = mode_of(pins_.kernel.read()), .ip = pins_.ip.read(), .signals = levels_};
+    Work work{.mode = pin_mode(pins_.kernel.read()), .ip = pins_.ip.read(), .signals = levels_};
     if (pins_.branch.read()) work.branch = sample_branch();
     if (pins_.write.read()) pmu.state_->retirement.device().expect_write();
     pmu.retirement->retire(work, no_delay_);
@@ -90,7 +90,7 @@ class ClockedPmu::State : public sc_core::sc_module {
                                             ", but a BranchKind is 0 to 6"));
     }
     return {kind, pins_.branch_to.read(), pins_.branch_taken.read(),
-            pins_.branch_mispredicted.read(), mode_of(pins_.branch_to_kernel.read())};
+            pins_.branch_mispredicted.read(), pin_mode(pins_.branch_to_kernel.read())};
   }
 
   bool transport(tlm::tlm_command command, std::uint64_t& data) {

@@ -99,6 +99,7 @@ RegisterNumber Pmu::register_number(std::string_view name) const {
 
 Cycle Pmu::now() const { return state_->retirement.now(); }
 std::vector<Warning> Pmu::warnings() const { return state_->retirement.device().warnings(); }
+void Pmu::mute(std::string_view kind) { state_->retirement.device().monitors().mute(kind); }
 
 std::uint64_t Pmu::total(Signal signal) const {
   return api::total(state_->retirement.device().signals(), signal);

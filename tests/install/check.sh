@@ -15,7 +15,7 @@ check_install() {
   "$CMAKE" --install "$BUILD" --prefix "$scratch/first"
   mv first "$PREFIX"
   fails grep -rIF -e "$scratch" -e "$SOURCE/" "$PREFIX/$LIBDIR"
-  diff <(LC_ALL=C ls "$PREFIX/include/pmusim") <(printf '%s\n' machine.hpp pmusim.h systemc.hpp types.hpp)
+  diff <(LC_ALL=C ls "$PREFIX/include/pmusim") <(cat "$examples/headers")
 }
 
 check_example() {
@@ -23,6 +23,45 @@ check_example() {
   CFLAGS=$warnings CXXFLAGS=$warnings configure "$examples/$1" "${@:2}"
   "$CMAKE" --build build -j2
   "$CTEST" --test-dir build --output-on-failure --no-tests=error
+}
+
+check_rtl() {
+  needs verilator
+  configure "$examples/rtl"
+  "$CMAKE" --build build -j2
+  "$CTEST" --test-dir build --output-on-failure --no-tests=error
+}
+
+check_old_program() {
+  local release=$examples/release-1.0 headers
+  export PKG_CONFIG_PATH=$PREFIX/$LIBDIR/pkgconfig LD_LIBRARY_PATH=$PREFIX/$LIBDIR
+  for headers in "$release/include" "$PREFIX/include"; do
+    "$CXX" -std=c++20 -fsyntax-only -Wno-invalid-offsetof -I"$headers" "$release/layouts.cpp"
+  done
+  "$CXX" -std=c++20 -I"$release/include" "$release/program.cpp" \
+    $(pkg-config --cflags --libs pmusim-systemc)
+  ./a.out
+}
+
+check_abi() {
+  local release=$examples/release-1.0 library=$PREFIX/$LIBDIR/libpmusim.so
+  nm -DC --defined-only "$library" >symbols
+  grep -F 'pmusim::Machine::run' symbols
+  fails grep -E '^[0-9a-f]+ . (std::|sc_core::|pmusim::[a-z0-9]+::|pmusim::[A-Za-z]+::State)' symbols
+
+  # The baseline holds the layouts of Debian 12's compiler, libstdc++ and SystemC.
+  needs abidiff
+  [[ $("$CXX" -dumpmachine)-$("$CXX" -dumpversion) == x86_64-linux-gnu-12 ]] || exit 77
+  compare() {
+    abidiff --no-added-syms --exported-interfaces-only --fail-no-debug-info \
+      --suppressions "$release/private.suppr" "$1" "$library"
+  }
+  xz -dc "$release/libpmusim.abi.xz" >baseline
+  compare baseline
+  # It notices a struct that has grown.
+  sed "s/name='Work' size-in-bits='1152'/name='Work' size-in-bits='1088'/" baseline >smaller
+  fails compare smaller >report
+  grep -F 'type size changed from 1088 to 1152' report
 }
 
 check_pkg_config() {

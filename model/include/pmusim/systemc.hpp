@@ -84,6 +84,8 @@ class Pmu : public sc_core::sc_module {
   std::uint64_t total(Signal signal) const;
   /// What the monitors have seen software do wrong, or leave undone, so far.
   std::vector<Warning> warnings() const;
+  /// Leaves a kind of warning, such as "double-wrap", out of those.
+  void mute(std::string_view kind);
 
   /// Traces the interrupt line and the PMU's registers and state.
   friend void sc_trace(sc_core::sc_trace_file* file, const Pmu& pmu, const std::string& name);

@@ -92,6 +92,50 @@ TEST_F(TlmPmu, AFaultIsAnErrorResponse) {
   EXPECT_EQ(platform.bus->transport_dbg(prepare(tlm::TLM_READ_COMMAND, 0x1234)), 0U);
 }
 
+TEST_F(TlmPmu, TheSocketGivesTheBaseProtocolsAnswers) {
+  payload.set_streaming_width(4);
+  EXPECT_EQ(write(pmc0, 5), tlm::TLM_BURST_ERROR_RESPONSE);
+  EXPECT_EQ(peek(pmc0), 0U);
+  payload.set_streaming_width(8);
+
+  std::array<unsigned char, 2> enables{TLM_BYTE_ENABLED, TLM_BYTE_ENABLED};
+  payload.set_byte_enable_ptr(enables.data());
+  payload.set_byte_enable_length(enables.size());
+  EXPECT_EQ(write(pmc0, 5), tlm::TLM_OK_RESPONSE);
+  enables[1] = TLM_BYTE_DISABLED;
+  EXPECT_EQ(write(pmc0, 6), tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+  EXPECT_EQ(peek(pmc0), 5U);  // A debug access has no byte enables.
+  payload.set_byte_enable_ptr(nullptr);
+
+  platform.bus->b_transport(prepare(tlm::TLM_IGNORE_COMMAND, pmc0), ahead);
+  EXPECT_EQ(payload.get_response_status(), tlm::TLM_OK_RESPONSE);
+  tlm::tlm_dmi dmi;
+  EXPECT_FALSE(platform.bus->get_direct_mem_ptr(prepare(tlm::TLM_READ_COMMAND, pmc0), dmi));
+  EXPECT_TRUE(dmi.is_read_write_allowed());
+}
+
+TEST_F(TlmPmu, ADebugWriteDoesNotLandInReset) {
+  platform.reset = true;
+  sc_start(ns(1));
+  data = 7;
+  EXPECT_EQ(platform.bus->transport_dbg(prepare(tlm::TLM_WRITE_COMMAND, pmc0)), 0U);
+  EXPECT_EQ(peek(pmc0), 0U);
+}
+
+TEST_F(TlmPmu, AnExceptionFromMemoryLeavesTimeAndCountsRight) {
+  write(0x3f1, 1);
+  write(pmc0, -10ULL);
+  write(select0, 0x4100c0);
+  write(select0 + 1, 0x41412e);
+  const std::array misses{SignalLevel{Signal::llc_misses, 3}};
+  EXPECT_THROW(core.retire({.cycles = 900, .signals = misses}, ahead), RunError);
+  EXPECT_EQ(ahead, ns(2 * 10));
+  write(0x3f1, 0);
+  core.retire({.cycles = 10}, ahead);
+  EXPECT_EQ(peek(pmc0 + 1), 3U * 10);
+  EXPECT_EQ(platform.pmu.total(Signal::llc_misses), 3U * 10);
+}
+
 TEST_F(TlmPmu, WorkStopsWhereAPmiFallsDueAndNotAgainWhileItWaits) {
   arm(100);
   const Retired done = core.retire({.cycles = 1000, .ip = 0x1000}, ahead);

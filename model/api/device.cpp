@@ -1,0 +1,190 @@
+#include "pmusim/device.hpp"
+
+#include <iostream>
+#include <list>
+#include <utility>
+
+#include "model/api/lookup.hpp"
+#include "model/arch/text.hpp"
+#include "model/core/run_limits.hpp"
+#include "model/cpus/registry.hpp"
+#include "model/device/cycle_queue.hpp"
+#include "model/observe/timeline.hpp"
+#include "model/observe/vcd_writer.hpp"
+
+namespace pmusim {
+
+class Device::State {
+  // First, so that it outlives the traces that watch it. Reach it through `device`.
+  model::Device device_;
+
+ public:
+  static constexpr auto stop = model::Device::Stop::at_event;
+
+  State(std::string_view cpu, const DeviceOptions& options)
+      : device_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
+                {.pmi_latency = options.pmi_latency, .outside_apic = options.own_apic}) {}
+
+  model::Device& device() {
+    queue.flush();
+    return device_;
+  }
+  /// For whatever would move it, by up to `cycles`.
+  model::Device& running(Cycle cycles = 0) {
+    require_time(cycles);
+    return device();
+  }
+  Retired retired(Cycle cycles) const { return {cycles, queue.ip(), pmi()}; }
+  bool pmi() const { return device_.pmi(); }
+
+  Retired retire(const Work& work) {
+    if (queue.offer(work)) return retired(1);
+    require_time(work.cycles);
+    queue.drain();
+    const Cycle cycles = device_.retire(work, stop);
+    queue.follow(work, model::longest_run - queue.now());
+    return retired(cycles);
+  }
+
+  model::CycleQueue queue{device_};
+  bool finished = false;
+  std::list<model::VcdWriter> waveforms;
+  std::list<model::Timeline> timelines;
+
+ private:
+  void require_time(Cycle cycles) const {
+    if (finished) throw std::logic_error("the device has finished");
+    if (cycles <= model::longest_run - queue.now()) return;
+    throw RunError(text::cat("the device has no time left for ", text::counted(cycles, "cycle")));
+  }
+};
+
+Device::Device(std::string_view cpu, const DeviceOptions& options) {
+  if (options.size != sizeof(DeviceOptions)) {
+    throw std::invalid_argument("these DeviceOptions are from a later pmusim than this library");
+  }
+  api::check_latency(options.pmi_latency.value_or(0));
+  state_ = std::make_unique<State>(cpu, options);
+}
+
+Device::~Device() {
+  try {
+    finish();
+  } catch (const std::exception& error) {
+    std::cerr << "pmusim: " << error.what() << '\n';
+  }
+}
+
+void Device::connect(Host& host) { state_->device().connect(host); }
+void Device::reset() { state_->running().reset(); }
+
+Retired Device::retire(const Work& work) { return state_->retire(work); }
+
+Retired Device::retire_batch(const Batch& batch, std::uint32_t first) {
+  return state_->retired(state_->running(batch.cycles).retire(batch, first, State::stop));
+}
+
+Retired Device::halt(Cycle cycles) {
+  return state_->retired(state_->running(cycles).halt(cycles, State::stop));
+}
+
+Cycle Device::quiet_cycles(Mode mode, std::uint8_t ceiling) const {
+  // Every cycle has the signal `cycles` at 1, whatever the caller says of the others.
+  return state_->device().quiet_cycles(model::checked(mode), std::max<std::uint8_t>(ceiling, 1));
+}
+
+namespace {
+
+std::optional<std::uint64_t> read_and_show(model::Device& device, model::BusAddress address) {
+  const auto value = device.read(address);
+  device.end_access(model::BusCycle::read(address, value.value_or(0)));
+  return value;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> Device::read(RegisterNumber number) {
+  return read_and_show(state_->running(), {.number = number});
+}
+
+std::optional<std::uint64_t> Device::rdpmc(std::uint32_t index) {
+  return read_and_show(state_->running(), {model::BusAddress::Space::rdpmc, index});
+}
+
+std::optional<CpuidResult> Device::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
+  return state_->running().cpuid(leaf, subleaf);
+}
+
+bool Device::write(RegisterNumber number, std::uint64_t value) {
+  model::Device& device = state_->running();
+  device.end_access(model::BusCycle::write(number, value));
+  return device.write(number, value);
+}
+
+bool Device::write(RegisterNumber number, std::uint64_t value, const Work& instruction) {
+  model::Device& device = state_->running(instruction.cycles);
+  for (Work rest = instruction; rest.cycles > 0; rest.ip.reset()) {
+    device.expect_write();
+    rest.cycles -= device.retire(rest);
+  }
+  return write(number, value);
+}
+
+bool Device::pmi() const { return state_->pmi(); }
+
+InterruptFrame Device::take_pmi() {
+  if (!pmi()) throw std::logic_error("a PMI was taken, but none is due");
+  return state_->running().take_pmi();
+}
+
+void Device::claim_pmi() { state_->running().claim_pmi(); }
+void Device::return_from_pmi() { state_->running().return_from_pmi(); }
+void Device::lose_pmi() { state_->running().lose_pmi(); }
+
+Signal Device::signal(std::string_view name) {
+  return api::find_signal(state_->device().cpu(), state_->device().signals(), name);
+}
+
+RegisterNumber Device::register_number(std::string_view name) const {
+  return api::find_register(state_->device().cpu(), name);
+}
+
+std::vector<RegisterDescription> Device::registers() const {
+  std::vector<RegisterDescription> all;
+  for (const model::RegisterInfo& info : state_->device().cpu().registers) {
+    all.push_back({info.name, info.number, info.read_only ? 0 : info.settable, info.read_only});
+  }
+  return all;
+}
+
+Cycle Device::now() const { return state_->queue.now(); }
+
+std::optional<std::uint64_t> Device::peek(RegisterNumber number) const {
+  return state_->device().hardware().peek(number);
+}
+
+std::uint64_t Device::total(Signal signal) const {
+  return api::total(state_->device().signals(), signal);
+}
+
+std::vector<Warning> Device::warnings() const { return state_->device().warnings(); }
+void Device::mute(std::string_view kind) { state_->device().monitors().mute(kind); }
+
+void Device::record_vcd(const std::string& path, Cycle first, Cycle last) {
+  if (first > last) {
+    throw std::invalid_argument("a waveform's window must not end before it starts");
+  }
+  state_->waveforms.emplace_back(state_->running(), path, model::CycleWindow{first, last});
+}
+
+void Device::print_timeline(std::ostream& out) {
+  state_->timelines.emplace_back(state_->device(), [&out](std::string_view line) { out << line; });
+}
+
+void Device::finish() {
+  state_->queue.flush();
+  state_->finished = true;
+  for (model::VcdWriter& waveform : std::exchange(state_->waveforms, {})) waveform.finish();
+}
+
+}  // namespace pmusim

@@ -1,0 +1,85 @@
+// What pmusim_dpi.sv imports beside the calls of <pmusim/device.h>: those that would take a struct.
+// A `bit` crosses as a byte. A SystemVerilog compiler writes the declarations.
+#include <utility>
+
+#include "model/api/c_device.hpp"
+
+namespace pmusim::api {
+namespace {
+
+Work driven_cycle(pmusim_device& handle, std::uint8_t kernel, Address ip) {
+  return {.mode = kernel != 0 ? Mode::kernel : Mode::user,
+          .ip = ip,
+          .signals = handle.driven,
+          .branch = std::exchange(handle.branch, std::nullopt)};
+}
+
+}  // namespace
+
+extern "C" {
+
+pmusim_device* pmusim_dpi_create(const char* cpu, std::int64_t pmi_latency) {
+  const pmusim_device_options options{.size = sizeof options,
+                                      .cpu = cpu,
+                                      .has_pmi_latency = pmi_latency >= 0,
+                                      .pmi_latency = static_cast<Cycle>(pmi_latency)};
+  return pmusim_device_create(&options);
+}
+
+const char* pmusim_dpi_error(const pmusim_device* device) {
+  const char* const error = pmusim_device_error(device);
+  return error != nullptr ? error : "";
+}
+
+pmusim_status pmusim_dpi_drive(pmusim_device* device, std::uint32_t signal, std::uint8_t value) {
+  return on_device(device, [&](Device& /*pmu*/) {
+    for (SignalLevel& level : device->driven) {
+      if (level.signal != Signal{signal}) continue;
+      level.value = value;
+      return;
+    }
+    device->driven.push_back({Signal{signal}, value});
+  });
+}
+
+pmusim_status pmusim_dpi_branch(pmusim_device* device, std::uint32_t kind, Address to,
+                                std::uint8_t taken, std::uint8_t mispredicted,
+                                std::uint8_t changes_mode, std::uint8_t to_kernel) {
+  return on_device(device, [&](Device& /*pmu*/) {
+    device->branch = {kind_of(kind), to, taken != 0, mispredicted != 0};
+    if (changes_mode != 0) device->branch->to_mode = to_kernel != 0 ? Mode::kernel : Mode::user;
+  });
+}
+
+pmusim_status pmusim_dpi_cycle(pmusim_device* device, std::uint8_t kernel, Address ip) {
+  return on_device(device, [&](Device& pmu) { pmu.retire(driven_cycle(*device, kernel, ip)); });
+}
+
+pmusim_status pmusim_dpi_write_cycle(pmusim_device* device, std::uint8_t kernel, Address ip,
+                                     RegisterNumber number, std::uint64_t value) {
+  return on_device(device, [&](Device& pmu) {
+    return pmu.write(number, value, driven_cycle(*device, kernel, ip));
+  });
+}
+
+pmusim_status pmusim_dpi_halted_cycle(pmusim_device* device) {
+  return on_device(device, [](Device& pmu) { pmu.halt(1); });
+}
+
+pmusim_status pmusim_dpi_take_pmi(pmusim_device* device) {
+  return on_device(device, [](Device& pmu) { pmu.take_pmi(); });
+}
+
+const char* pmusim_dpi_warnings(pmusim_device* device) {
+  const auto list = [&](Device& pmu) {
+    device->warning_text.clear();
+    for (const Warning& each : pmu.warnings()) {
+      device->warning_text +=
+          text::cat("cycle ", each.cycle, ": ", each.kind, ": ", each.message, '\n');
+    }
+  };
+  return on_device(device, list) == PMUSIM_OK ? device->warning_text.c_str() : "";
+}
+
+}  // extern "C"
+}  // namespace pmusim::api

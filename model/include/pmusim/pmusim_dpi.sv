@@ -1,0 +1,140 @@
+// The PMU as a reference model in a SystemVerilog test bench. Link the simulation with libpmusim.
+// It runs one cycle for each call, and adds no latency but the PMI's. A misuse is $fatal.
+package pmusim_dpi;
+
+  typedef longint unsigned word_t;
+  typedef int unsigned number_t;
+  typedef enum int unsigned {COND, JUMP, IND_JUMP, CALL, IND_CALL, RETURN, FAR} branch_kind_t;
+
+  // Each int is 0 for success, 1 for a fault and 2 for an error.
+  import "DPI-C" function chandle pmusim_dpi_create(string cpu, longint pmi_latency);
+  import "DPI-C" function string pmusim_dpi_error(chandle device);
+  import "DPI-C" function string pmusim_dpi_warnings(chandle device);
+  import "DPI-C" function int pmusim_dpi_drive(chandle device, number_t id, byte unsigned value);
+  import "DPI-C" function int pmusim_dpi_branch(chandle device, number_t kind, word_t to, bit taken,
+                                                bit mispredicted, bit changes_mode, bit to_kernel);
+  import "DPI-C" function int pmusim_dpi_cycle(chandle device, bit kernel, word_t ip);
+  import "DPI-C" function int pmusim_dpi_write_cycle(chandle device, bit kernel, word_t ip,
+                                                     number_t number, word_t value);
+  import "DPI-C" function int pmusim_dpi_halted_cycle(chandle device);
+  import "DPI-C" function int pmusim_dpi_take_pmi(chandle device);
+  import "DPI-C" function void pmusim_device_destroy(chandle device);
+  import "DPI-C" function int pmusim_device_reset(chandle device);
+  import "DPI-C" function int pmusim_device_signal(chandle device, string name, output number_t id);
+  import "DPI-C" function int pmusim_device_read(chandle device, number_t number,
+                                                 output word_t value);
+  import "DPI-C" function int pmusim_device_peek(chandle device, number_t number,
+                                                 output word_t value);
+  import "DPI-C" function bit pmusim_device_pmi(chandle device);
+  import "DPI-C" function int pmusim_device_claim_pmi(chandle device);
+  import "DPI-C" function int pmusim_device_return_from_pmi(chandle device);
+  import "DPI-C" function word_t pmusim_device_now(chandle device);
+  import "DPI-C" function int pmusim_device_record_vcd(chandle device, string path, word_t first,
+                                                       word_t last);
+  import "DPI-C" function int pmusim_device_finish(chandle device);
+
+  class pmu;
+    local chandle device;
+
+    // A CPU's name or file. A negative latency means the CPU's own.
+    function new(string cpu, longint pmi_latency = -1);
+      device = pmusim_dpi_create(cpu, pmi_latency);
+      if (pmusim_dpi_error(device) != "") check(2);
+    endfunction
+
+    // By its neutral name, such as "llc_misses", or a raw event, such as "r0148".
+    function number_t signal_id(string name);
+      check(pmusim_device_signal(device, name, signal_id));
+    endfunction
+
+    // Holds a signal at a value, from the next cycle on.
+    function void drive(number_t id, byte unsigned value);
+      check(pmusim_dpi_drive(device, id, value));
+    endfunction
+
+    // The next cycle retires a branch, from its ip.
+    function void branch(branch_kind_t kind, word_t to, bit taken = 1, bit mispredicted = 0);
+      check(pmusim_dpi_branch(device, kind, to, taken, mispredicted, 0, 0));
+    endfunction
+
+    // The same for a far branch, which says in which mode it ends.
+    function void far_branch(word_t to, bit to_kernel);
+      check(pmusim_dpi_branch(device, FAR, to, 1, 0, 1, to_kernel));
+    endfunction
+
+    function void cycle(bit kernel, word_t ip);
+      check(pmusim_dpi_cycle(device, kernel, ip));
+    endfunction
+
+    // A cycle at whose end a write lands. It gives 0 for a fault.
+    function bit write_cycle(bit kernel, word_t ip, number_t number, word_t value);
+      return accepted(pmusim_dpi_write_cycle(device, kernel, ip, number, value));
+    endfunction
+
+    function void halted_cycle();
+      check(pmusim_dpi_halted_cycle(device));
+    endfunction
+
+    // Software's read, which takes no time. It gives 0 for a fault.
+    function bit read(number_t number, output word_t value);
+      return accepted(pmusim_device_read(device, number, value));
+    endfunction
+
+    // A register's value, with no effect.
+    function word_t peek(number_t number);
+      if (!accepted(pmusim_device_peek(device, number, peek)))
+        $fatal(1, "pmusim: this CPU has no register 0x%0h", number);
+    endfunction
+
+    // The interrupt line, which is high until the PMI is taken.
+    function bit pmi();
+      return pmusim_device_pmi(device);
+    endfunction
+
+    function void take_pmi();
+      check(pmusim_dpi_take_pmi(device));
+    endfunction
+
+    function void claim_pmi();
+      check(pmusim_device_claim_pmi(device));
+    endfunction
+
+    function void return_from_pmi();
+      check(pmusim_device_return_from_pmi(device));
+    endfunction
+
+    function void reset();
+      check(pmusim_device_reset(device));
+    endfunction
+
+    function word_t now();
+      return pmusim_device_now(device);
+    endfunction
+
+    // What the monitors have seen, one to a line.
+    function string warnings();
+      return pmusim_dpi_warnings(device);
+    endfunction
+
+    function void record_vcd(string path, word_t first = 0, word_t last = 100000);
+      check(pmusim_device_record_vcd(device, path, first, last));
+    endfunction
+
+    // Completes the waveforms and frees the model.
+    function void finish();
+      check(pmusim_device_finish(device));
+      pmusim_device_destroy(device);
+      device = null;
+    endfunction
+
+    local function void check(int status);
+      if (status == 2) $fatal(1, "pmusim: %s", pmusim_dpi_error(device));
+    endfunction
+
+    local function bit accepted(int status);
+      check(status);
+      return status == 0;
+    endfunction
+  endclass
+
+endpackage
