@@ -14,4 +14,4 @@ target_link_libraries(pmusim_model PUBLIC pmusim_arch PkgConfig::SystemC)
 # Debian's SystemC was built as C++17, and checks at link time that its users say the same.
 target_compile_definitions(pmusim_model PUBLIC SC_CPLUSPLUS=201703L)
 
-add_subdirectory(api)
+pmusim_add_subdirectories()

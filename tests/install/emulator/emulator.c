@@ -32,15 +32,16 @@ static void fill_registers(void* context, pmusim_cpu_registers* registers) {
 static void start_sampling(pmusim_device* pmu, Guest* guest) {
   const uint64_t words[] = {buffer, buffer, 0x1000, buffer + 2 * record_size, -(uint64_t)period};
   write_words(guest, debug_store + 0x20, words, 5);
-  pmusim_device_write(pmu, 0x600, debug_store, NULL);       /* IA32_DS_AREA */
-  pmusim_device_write(pmu, 0x3f1, 1, NULL);                 /* IA32_PEBS_ENABLE */
-  pmusim_device_write(pmu, 0xc1, -(uint64_t)period, NULL);  /* IA32_PMC0 */
-  pmusim_device_write(pmu, 0x186, 0x4100c0, NULL);          /* IA32_PERFEVTSEL0 */
+  pmusim_device_write(pmu, 0x600, debug_store, NULL);      /* IA32_DS_AREA */
+  pmusim_device_write(pmu, 0x3f1, 1, NULL);                /* IA32_PEBS_ENABLE */
+  pmusim_device_write(pmu, 0xc1, -(uint64_t)period, NULL); /* IA32_PMC0 */
+  pmusim_device_write(pmu, 0x186, 0x4100c0, NULL);         /* IA32_PERFEVTSEL0 */
 }
 
 int main(void) {
   static Guest guest;
-  const pmusim_device_options options = {.size = sizeof options, .cpu = "haswell", .own_apic = true};
+  const pmusim_device_options options = {
+      .size = sizeof options, .cpu = "haswell", .own_apic = true};
   const pmusim_host host = {sizeof host, &guest, read_words, write_words, fill_registers};
   pmusim_device* pmu = pmusim_device_create(&options);
   pmusim_device_connect(pmu, &host);
@@ -66,5 +67,6 @@ int main(void) {
   printf("RBX was %d and %d; the PMI fell due in cycle %d, after %d calls\n%s", (int)first,
          (int)second, (int)now, calls, error != NULL ? error : "");
   pmusim_device_destroy(pmu);
-  return first == period + 1 && second == 2 * period + 1 && now == second + 30 && calls < 10 ? 0 : 1;
+  return first == period + 1 && second == 2 * period + 1 && now == second + 30 && calls < 10 ? 0
+                                                                                             : 1;
 }

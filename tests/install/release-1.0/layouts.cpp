@@ -1,7 +1,7 @@
 // What callers lay out themselves can never change. This is compiled with the headers of release
 // 1.0 and with today's. The figures are for 64-bit Linux.
-#include <cstddef>
 #include <pmusim/pmusim.h>
+#include <cstddef>
 
 #include <pmusim/machine.hpp>
 

@@ -18,7 +18,8 @@ void require(bool holds, const char* what) {
 }
 
 void use_machine() {
-  pmusim::Machine machine("haswell", {.timing = pmusim::Timing{.pmi_latency = 7}, .max_cycles = 5000});
+  pmusim::Machine machine("haswell",
+                          {.timing = pmusim::Timing{.pmi_latency = 7}, .max_cycles = 5000});
   pmusim::InterruptFrame seen;
   machine.on_pmi([&](const pmusim::InterruptFrame& frame) { seen = frame; });
   machine.write(0x834, 0x400);

@@ -96,8 +96,8 @@ Program random_program(std::string_view cpu, test::Dice& dice) {
 }
 
 Outcome on_machine(const Program& program) {
-  Machine machine(program.cpu,
-                  {.timing = Timing{.pmi_latency = program.latency, .register_write = write_cycles}});
+  Machine machine(program.cpu, {.timing = Timing{.pmi_latency = program.latency,
+                                                 .register_write = write_cycles}});
   const auto perform = [&](const std::vector<Step>& steps) {
     for (const Step& step : steps) {
       const std::array levels{SignalLevel{Signal::instructions, step.instructions}};
@@ -175,7 +175,8 @@ class OutsideCpu {
 
 class OnDevice : public OutsideCpu {
  public:
-  explicit OnDevice(const Program& program) : device_(program.cpu, {.pmi_latency = program.latency}) {}
+  explicit OnDevice(const Program& program)
+      : device_(program.cpu, {.pmi_latency = program.latency}) {}
 
  private:
   Cycle retire(const Work& work) override { return device_.retire(work).cycles; }
@@ -222,7 +223,8 @@ class InKernel {
 
 class OnPmu : public OutsideCpu, InKernel {
  public:
-  explicit OnPmu(const Program& program) : pmu_("pmu", program.cpu, {.pmi_latency = program.latency}) {
+  explicit OnPmu(const Program& program)
+      : pmu_("pmu", program.cpu, {.pmi_latency = program.latency}) {
     initiator_.bus.bind(pmu_.registers);
     wire(pmu_.pmi);
     wire(pmu_.reset);
@@ -254,7 +256,8 @@ class OnPins : public OutsideCpu, InKernel {
  public:
   explicit OnPins(const Program& program)
       : pins_("pins", program.cpu, {"instructions"}, {.pmi_latency = program.latency}) {
-    for (auto* unused : {&pins_.reset, &pins_.halted, &pins_.read, &pins_.in_handler}) wire(*unused);
+    for (auto* unused : {&pins_.reset, &pins_.halted, &pins_.read, &pins_.in_handler})
+      wire(*unused);
     wire(pins_.read_data);
     wire(pins_.branch_taken) = true;
   }
