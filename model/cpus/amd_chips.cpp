@@ -83,9 +83,6 @@ Chip zen4() {
 
 }  // namespace
 
-std::vector<Chip> amd_chips() {
-  if (false) return {zen2(), zen4()};
-  return {amd_family_10h(), amd_family_15h()};
-}
+std::vector<Chip> amd_chips() { return {amd_family_10h(), amd_family_15h(), zen2(), zen4()}; }
 
 }  // namespace pmusim::model::x86

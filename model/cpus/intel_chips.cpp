@@ -83,6 +83,7 @@ Chip atom() {
   chip.limits = intel_limits({});
   chip.lbr_depth = 8;
   chip.lbr_format = 1;
+  chip.most_fixed_shown = 1;
   chip.perfmon_flags = 0x2000;
   return chip;
 }
@@ -198,6 +199,7 @@ Chip ivy_bridge() {
   chip.signals = sandy_bridge_signals(0x8108);
   chip.limits = intel_limits({{"01c0", only(1)},
                               {"0148 08a3 0ca3", only(2)},
+                              {"01cd", only(3)},
                               {"0279 019c 02a3 04a3 05a3 06a3 ??d0-d3", first_four}});
   return chip;
 }
@@ -346,9 +348,9 @@ Chip sapphire_rapids() {
 }  // namespace
 
 std::vector<Chip> intel_chips() {
-  if (false) return {broadwell(), skylake_sp(), ice_lake(), sapphire_rapids()};
-  return {core2(),           atom(),       nehalem(), westmere(),   sandy_bridge(),
-          sandy_bridge_ep(), ivy_bridge(), haswell(), silvermont(), skylake()};
+  return {core2(),           atom(),       nehalem(),  westmere(),       sandy_bridge(),
+          sandy_bridge_ep(), ivy_bridge(), haswell(),  silvermont(),     broadwell(),
+          skylake(),         skylake_sp(), ice_lake(), sapphire_rapids()};
 }
 
 }  // namespace pmusim::model::x86

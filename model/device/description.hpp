@@ -1,7 +1,6 @@
 // What one CPU is, known without building it.
 #pragma once
 
-#include <any>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -84,8 +83,6 @@ struct PmuDescription {
   std::vector<RegisterInfo> registers;  ///< In order of their numbers.
 
   std::vector<SignalCode> neutral_signals;
-  std::optional<std::uint64_t> (*wire_of)(std::uint64_t code) = nullptr;
-  std::string_view (*wire_name)(std::uint64_t wire) = nullptr;
   std::vector<EventMeaning> meanings{};
   /// The events that a register filters. A workload speaks in these terms too.
   std::optional<OffcoreLayout> offcore{};
@@ -93,12 +90,12 @@ struct PmuDescription {
   std::vector<std::uint64_t> frontend_codes{};
 
   std::shared_ptr<const Blueprint> blueprint{};
-  /// What a CPU file tells the driver. The model only carries it.
-  std::any driver{};
 
+  std::optional<std::uint64_t> wire_of(std::uint64_t code) const {
+    return blueprint->wire_of(code);
+  }
   std::unique_ptr<PmuModule> build(const char* module, const PmuDescription& cpu,
                                    Environment& environment) const;
-
   const RegisterInfo* find_register(RegisterNumber number) const;
   const RegisterInfo* find_register(std::string_view register_name) const;
   std::vector<std::string_view> register_names() const;

@@ -69,6 +69,8 @@ class Hardware {
   virtual bool interrupts(unsigned counter) const = 0;
   /// The names of the probes that now decide what a counter counts, from the source on.
   virtual std::vector<std::string> probes_on_path(unsigned /*counter*/) const { return {}; }
+  /// Whether there is an LBR and it is switched on, frozen or not.
+  virtual bool records_branches() const { return false; }
   /// What would now keep such a taken branch out of the LBR.
   virtual Gate lbr_gate(BranchKind /*kind*/, Mode /*to_mode*/) const {
     return "this CPU has no LBR";

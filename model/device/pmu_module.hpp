@@ -16,7 +16,7 @@ class PmuModule : public sc_core::sc_module, public Hardware {
 
  protected:
   PmuModule(const sc_core::sc_module_name& name, const char* bank_name, const PmuDescription& cpu,
-            Environment& environment);
+            const RegisterTable& table, Environment& environment);
 
   Environment& environment() const { return environment_; }
   RegisterBank& registers() { return registers_; }
@@ -25,5 +25,8 @@ class PmuModule : public sc_core::sc_module, public Hardware {
   Environment& environment_;
   RegisterBank registers_;
 };
+
+/// Where a waveform shows the probes of a PMU or of one of its units, such as "pmu.lbr".
+std::string scope_of(const sc_core::sc_object& unit);
 
 }  // namespace pmusim::model

@@ -24,8 +24,12 @@ bool enables_every_byte(const tlm::tlm_generic_payload& payload) {
 }  // namespace
 
 RegisterBank::RegisterBank(const sc_core::sc_module_name& name, const PmuDescription& cpu,
-                           Environment& environment)
-    : sc_module(name), cpu_(cpu), environment_(environment), owners_(cpu.registers.size()) {
+                           const RegisterTable& table, Environment& environment)
+    : sc_module(name),
+      cpu_(cpu),
+      table_(table),
+      environment_(environment),
+      owners_(cpu.registers.size()) {
   socket.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
 }
 
@@ -33,32 +37,15 @@ std::size_t RegisterBank::place_of(const RegisterInfo& info) const {
   return static_cast<std::size_t>(&info - cpu_.registers.data());
 }
 
-void RegisterBank::attach(RegisterNumber number, Reader reader, Writer writer) {
-  if (const RegisterInfo* info = cpu_.find_register(number)) {
-    owners_[place_of(*info)].read = std::move(reader);
-    owners_[place_of(*info)].write = std::move(writer);
+void RegisterBank::adopt(const void* unit_type, void* unit) {
+  for (std::size_t place = 0; place < owners_.size(); ++place) {
+    if (table_.behaviours()[place].unit_type == unit_type) owners_[place] = unit;
   }
-}
-
-void RegisterBank::attach_storage(RegisterNumber number, std::uint64_t& word) {
-  attach(
-      number, [&word] { return word; }, [&word](std::uint64_t value) { word = value; });
-}
-
-void RegisterBank::watch_reads(RegisterNumber number, std::function<void()> watcher) {
-  if (const RegisterInfo* info = cpu_.find_register(number)) {
-    owners_[place_of(*info)].on_read = std::move(watcher);
-  }
-}
-
-void RegisterBank::attach_rdpmc(std::uint32_t index, RegisterNumber counter) {
-  rdpmc_.emplace_back(index, counter);
 }
 
 void RegisterBank::end_of_elaboration() {
   for (const RegisterInfo& info : cpu_.registers) {
-    const Owner& owner = owners_[place_of(info)];
-    if (!owner.read || (!owner.write && !info.read_only)) {
+    if (owners_[place_of(info)] == nullptr) {
       throw std::logic_error(text::cat("no unit of ", cpu_.name, " owns ", info.name));
     }
   }
@@ -67,17 +54,17 @@ void RegisterBank::end_of_elaboration() {
 std::optional<std::uint64_t> RegisterBank::peek(RegisterNumber number) const {
   const RegisterInfo* info = cpu_.find_register(number);
   if (info == nullptr) return std::nullopt;
-  return owners_[place_of(*info)].read();
+  return table_.behaviours()[place_of(*info)].read(owners_[place_of(*info)]);
 }
 
 const RegisterInfo* RegisterBank::decode(BusAddress address, bool write) const {
-  if (address.subleaf != 0) return nullptr;
-  if (address.space == BusAddress::Space::registers) return cpu_.find_register(address.number);
-  if (address.space != BusAddress::Space::rdpmc || write) return nullptr;
-  for (const auto& [index, counter] : rdpmc_) {
-    if (index == address.number) return cpu_.find_register(counter);
-  }
-  return nullptr;
+  std::optional<RegisterNumber> number;
+  if (address.space == BusAddress::Space::registers) number = address.number;
+  if (address.space == BusAddress::Space::rdpmc && !write) number = table_.at_rdpmc(address.number);
+  const RegisterInfo* info = number && address.subleaf == 0 ? cpu_.find_register(*number) : nullptr;
+  if (info == nullptr) return nullptr;
+  const auto& is_present = table_.behaviours()[place_of(*info)].is_present;
+  return !is_present || is_present(owners_[place_of(*info)]) ? info : nullptr;
 }
 
 tlm::tlm_response_status RegisterBank::serve(tlm::tlm_generic_payload& payload, bool observed) {
@@ -112,16 +99,17 @@ tlm::tlm_response_status RegisterBank::serve(tlm::tlm_generic_payload& payload, 
   if (access.write && info->write_fault(access.value)) {
     return report(tlm::TLM_GENERIC_ERROR_RESPONSE);
   }
-  const Owner& owner = owners_[place_of(*info)];
+  const RegisterTable::Behaviour& behaviour = table_.behaviours()[place_of(*info)];
+  void* const owner = owners_[place_of(*info)];
   access.counter = info->counter;
   if (access.write) {
     report(tlm::TLM_OK_RESPONSE);  // Before whatever the write sets off.
-    owner.write(access.value);
+    behaviour.write(owner, access.value);
   } else {
-    access.value = owner.read();
+    access.value = behaviour.read(owner);
     std::memcpy(payload.get_data_ptr(), &access.value, sizeof access.value);
     report(tlm::TLM_OK_RESPONSE);
-    if (observed && owner.on_read) owner.on_read();
+    if (observed && behaviour.on_read) behaviour.on_read(owner);
   }
   return tlm::TLM_OK_RESPONSE;
 }

@@ -1,11 +1,17 @@
 #include "model/power4/control.hpp"
 
+#include <utility>
+
+#include "model/arch/text.hpp"
+#include "model/device/pmu_module.hpp"
+#include "model/observe/warning_kinds.hpp"
+
 namespace pmusim::model::power4 {
 
 using arch::power4::Mmcr0;
 
-Control::Control(const sc_core::sc_module_name& name, Environment& environment)
-    : sc_module(name), environment_(environment) {}
+Control::Control(const sc_core::sc_module_name& name, bool has_alert, Environment& environment)
+    : sc_module(name), has_alert_(has_alert), environment_(environment) {}
 
 void Control::write_mmcr0(std::uint64_t value) {
   mmcr0_ = Mmcr0::value.of(value);
@@ -27,7 +33,7 @@ Gate Control::gate(Mode mode) const {
 }
 
 bool Control::interrupts(unsigned pmc) const {
-  return Mmcr0::condition(pmc).in(mmcr0_) && Mmcr0::interrupt.in(mmcr0_);
+  return Mmcr0::condition(pmc).in(mmcr0_) && Mmcr0::interrupt.in(mmcr0_) && !is_alert_stale();
 }
 
 void Control::test_condition(CounterMask negative) {
@@ -42,21 +48,34 @@ void Control::test_condition(CounterMask negative) {
         happening::Freeze{Unit::counters, "FCECE has set FC",
                           "rewrite every negative counter, and then clear FC in MMCR0"});
   }
-  if (Mmcr0::interrupt.in(mmcr0_)) {
-    mmcr0_ &= ~Mmcr0::interrupt.mask();
+  if (Mmcr0::interrupt.in(mmcr0_)) interrupt();
+}
+
+void Control::interrupt() {
+  if (!is_alert_stale()) {
+    mmcr0_ = (mmcr0_ & ~Mmcr0::interrupt.mask()) | Mmcr0::alert_occurred.when(has_alert_);
+    stale_alert_reported_ = false;
     environment_.raise_pmi();
+  } else if (!std::exchange(stale_alert_reported_, true)) {
+    environment_.journal.add(happening::Hazard{
+        warning_kind::sampling_stopped,
+        text::cat("In cycle ", environment_.now(),
+                  ", a counter was negative with PMXE set, but PMAO was still set too, so there "
+                  "is no interrupt. Clear PMAO in the write to MMCR0 that sets PMXE again.")});
   }
 }
 
 void Control::reset() {
   mmcr0_ = Mmcr0::freeze.mask();
-  frozen_by_condition_ = false;
+  frozen_by_condition_ = stale_alert_reported_ = false;
 }
 
 void Control::add_probes(Probes& probes) const {
-  probes.insert(probes.end(), {{"pmu.control", "MMCR0", &mmcr0_, Mmcr0::value},
-                               {"pmu.control", "FC", &mmcr0_, Mmcr0::freeze, "interrupt"},
-                               {"pmu.control", "PMXE", &mmcr0_, Mmcr0::interrupt, "interrupt"}});
+  const std::string scope = scope_of(*this);
+  probes.insert(probes.end(), {{scope, "MMCR0", &mmcr0_, Mmcr0::value},
+                               {scope, "FC", &mmcr0_, Mmcr0::freeze, "interrupt"},
+                               {scope, "PMXE", &mmcr0_, Mmcr0::interrupt, "interrupt"}});
+  if (has_alert_) probes.push_back({scope, "PMAO", &mmcr0_, Mmcr0::alert_occurred, "interrupt"});
 }
 
 }  // namespace pmusim::model::power4

@@ -1,5 +1,7 @@
 #include "model/power4/counter_bank.hpp"
 
+#include "model/device/pmu_module.hpp"
+
 namespace pmusim::model::power4 {
 
 using arch::power4::Pmc;
@@ -35,6 +37,7 @@ void CounterBank::connect(const arch::power4::Mmcrs& registers, const EventBus& 
   };
   for (unsigned pmc = 0; pmc < counters_.size(); ++pmc) {
     selections_[pmc] = select_input(pmc, registers, bus);
+    selects_[pmc] = selections_[pmc].select;
     const auto [first, second] = selections_[pmc].wires;
     counters_[pmc].set_rule({.signal = signal(first), .addend = signal(second)});
   }
@@ -54,15 +57,16 @@ void CounterBank::reset() {
 }
 
 void CounterBank::add_probes(Probes& probes) const {
+  const std::string scope = scope_of(*this);
   const auto event = [](std::uint64_t code) { return code == 0 ? "-" : event_label(code); };
   for (unsigned pmc = 0; pmc < counters_.size(); ++pmc) {
     const Counter& counter = counters_[pmc];
     const std::string& name = counter.name();
-    probes.insert(
-        probes.end(),
-        {{"pmu.counters", name, &counter.value(), Pmc::value, "counters"},
-         {"pmu.counters", name + "_source", &selections_[pmc].event, {}, "inputs", false, event},
-         {"pmu.counters", name + "_input", &counter.last_input(), {0, 9}, "inputs", true}});
+    probes.insert(probes.end(),
+                  {{scope, name, &counter.value(), Pmc::value, "counters"},
+                   {scope, name + "_select", &selects_[pmc], {0, 5}, "", true},
+                   {scope, name + "_source", &selections_[pmc].event, {}, "inputs", false, event},
+                   {scope, name + "_input", &counter.last_input(), {0, 9}, "inputs", true}});
   }
 }
 

@@ -39,6 +39,7 @@ class CounterBank : public sc_core::sc_module {
   std::vector<Counter> counters_;
   std::array<Counter*, arch::power4::pmc_count> pointers_{};
   std::array<Selection, arch::power4::pmc_count> selections_{};
+  std::array<std::uint64_t, arch::power4::pmc_count> selects_{};  ///< For the probes.
   CounterMask turned_negative_ = 0;  ///< Since they were written. Not a register: for the monitors.
 };
 

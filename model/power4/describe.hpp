@@ -1,4 +1,4 @@
-// POWER4 as a CPU that can be built.
+// POWER4 and POWER4+ as CPUs that can be built.
 #pragma once
 
 #include <array>
@@ -8,8 +8,8 @@
 
 namespace pmusim::model::power4 {
 
-inline constexpr std::string_view cpu_name = "power4";
-inline constexpr std::array cpu_names{cpu_name};
+inline constexpr std::string_view cpu_name = "power4", plus_name = "power4+";
+inline constexpr std::array cpu_names{cpu_name, plus_name};
 
 /// Throws std::invalid_argument if `choice` asks for a CPUID model.
 PmuDescription describe(const CpuChoice& choice);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
+#include "model/device/pmu_module.hpp"
 
 namespace pmusim::model::power4 {
 
@@ -57,15 +58,16 @@ void EventBus::describe(std::vector<std::string>& lines) const {
 }
 
 void EventBus::add_probes(Probes& probes) const {
+  const std::string scope = scope_of(*this);
   const auto unit = [](std::uint64_t code) { return Half{code}.name(); };
-  probes.push_back({"pmu.muxes", "MMCR1", &mmcr1_});
+  probes.push_back({scope, "MMCR1", &mmcr1_});
   for (unsigned ttm = 0; ttm < ttms_.size(); ++ttm) {
-    probes.push_back({"pmu.muxes", cat("ttm", ttm), &ttms_[ttm].code, {}, "muxes", false, unit});
+    probes.push_back({scope, cat("ttm", ttm), &ttms_[ttm].code, {}, "muxes", false, unit});
   }
   for (unsigned lane = 0; lane < lanes_.size(); ++lane) {
     const std::string name = cat("lane", lane);
-    probes.push_back({"pmu.muxes", name, &lanes_[lane].code, {}, "muxes", false, unit});
-    probes.push_back({"pmu.muxes", name + "_wires", &active_, {8 * lane, 8}, "muxes"});
+    probes.push_back({scope, name, &lanes_[lane].code, {}, "muxes", false, unit});
+    probes.push_back({scope, name + "_wires", &active_, {8 * lane, 8}, "muxes"});
   }
 }
 

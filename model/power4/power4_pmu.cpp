@@ -6,39 +6,21 @@ namespace pmusim::model::power4 {
 
 using arch::power4::pmc_count;
 using arch::power4::Select;
-namespace spr = arch::power4::spr;
 
-Power4Pmu::Power4Pmu(const sc_core::sc_module_name& name, const PmuDescription& cpu,
-                     Environment& environment)
-    : PmuModule(name, "sprs", cpu, environment),
-      control_("control", environment),
+Power4Pmu::Power4Pmu(const sc_core::sc_module_name& name, bool is_plus, const PmuDescription& cpu,
+                     const RegisterTable& table, Environment& environment)
+    : PmuModule(name, "sprs", cpu, table, environment),
+      control_("control", is_plus, environment),
       bus_("muxes", environment.signals.table()),
       counters_("counters", cpu.counters, environment),
       sampler_("sampler", environment.signals.table()) {
-  attach_with_view(spr::mmcr0, control_.mmcr0(),
-                   [this](std::uint64_t value) { control_.write_mmcr0(value); });
-  attach_with_view(spr::mmcr1, bus_.mmcr1(),
-                   [this](std::uint64_t value) { bus_.write_mmcr1(value); });
-  for (const auto& [number, word] : {std::pair{spr::mmcra, &sampler_.mmcra},
-                                     {spr::siar, &sampler_.siar},
-                                     {spr::sdar, &sampler_.sdar}}) {
-    attach_with_view(number, *word, [word = word](std::uint64_t value) { *word = value; });
-  }
-  for (unsigned pmc = 0; pmc < pmc_count; ++pmc) {
-    attach_with_view(spr::pmc1 + pmc, counters_.all()[pmc]->value(),
-                     [this, pmc](std::uint64_t value) { counters_.write(pmc, value); });
-  }
-  registers().attach_storage(spr::srr0, srr0_);
-  registers().attach_storage(spr::srr1, srr1_);
+  registers().adopt(*this);
+  registers().adopt(control_);
+  registers().adopt(bus_);
+  registers().adopt(counters_);
+  registers().adopt(sampler_);
   registers().after_writes([this] { follow_registers(); });
   reset();
-}
-
-void Power4Pmu::attach_with_view(RegisterNumber number, const std::uint64_t& word,
-                                 RegisterBank::Writer writer) {
-  const auto reader = [&word] { return word; };
-  registers().attach(number, reader, std::move(writer));
-  registers().attach(spr::view_of(number), reader);
 }
 
 void Power4Pmu::follow_registers() {
@@ -94,6 +76,20 @@ void Power4Pmu::expose(LoopState& state) {
   sampler_.expose(state);
 }
 
+std::vector<std::string> Power4Pmu::probes_on_path(unsigned counter) const {
+  using arch::power4::Mmcr1;
+  const Selection& selection = counters_.selection(counter);
+  std::vector<std::string> path;
+  if (const auto lane = selection.lane) {
+    if (!Mmcr1::lane_gps(*lane).in(bus_.mmcr1())) {
+      path.push_back(text::cat("ttm", Mmcr1::lane_ttm(*lane).of(bus_.mmcr1())));
+    }
+    path.insert(path.end(), {text::cat("lane", *lane), text::cat("lane", *lane, "_wires")});
+  }
+  if (selection.select != Select::off) path.push_back(counters_.all()[counter]->name() + "_select");
+  return path;
+}
+
 std::string Power4Pmu::route_to(unsigned counter) const {
   return describe_path(counter, counters_.selection(counter), bus_);
 }
@@ -114,8 +110,8 @@ void Power4Pmu::add_probes(Probes& probes) const {
   bus_.add_probes(probes);
   counters_.add_probes(probes);
   sampler_.add_probes(probes);
-  probes.push_back({"pmu", "SRR0", &srr0_, {}, "sampling"});
-  probes.push_back({"pmu", "SRR1", &srr1_});
+  probes.push_back({scope_of(*this), "SRR0", &srr0_, {}, "sampling"});
+  probes.push_back({scope_of(*this), "SRR1", &srr1_});
 }
 
 }  // namespace pmusim::model::power4

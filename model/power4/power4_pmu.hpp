@@ -1,4 +1,4 @@
-// The performance monitor of the first POWER4. docs/power4.md draws it.
+// The performance monitor of POWER4 and POWER4+. docs/power4.md draws it.
 #pragma once
 
 #include "model/device/pmu_module.hpp"
@@ -11,9 +11,11 @@ namespace pmusim::model::power4 {
 
 class Power4Pmu final : public PmuModule {
  public:
-  /// `cpu` must outlive it.
-  Power4Pmu(const sc_core::sc_module_name& name, const PmuDescription& cpu,
-            Environment& environment);
+  static void define_registers(RegisterTable& table);
+
+  /// `cpu` and `table` must outlive it.
+  Power4Pmu(const sc_core::sc_module_name& name, bool is_plus, const PmuDescription& cpu,
+            const RegisterTable& table, Environment& environment);
 
   Counted count(const Span& span, Cycle limit) override;
   void react(const Span& span, const Counted& counted) override;
@@ -23,13 +25,12 @@ class Power4Pmu final : public PmuModule {
   void expose(LoopState& state) override;
   std::span<Counter* const> counters() const override { return counters_.all(); }
   bool interrupts(unsigned counter) const override { return control_.interrupts(counter); }
+  std::vector<std::string> probes_on_path(unsigned counter) const override;
   std::string route_to(unsigned counter) const override;
   std::vector<UnitView> views() const override;
   void add_probes(Probes& probes) const override;
 
  private:
-  void attach_with_view(RegisterNumber number, const std::uint64_t& word,
-                        RegisterBank::Writer writer);
   void follow_registers();
   void test_condition();
 

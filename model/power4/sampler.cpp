@@ -1,5 +1,6 @@
 #include "model/power4/sampler.hpp"
 
+#include "model/device/pmu_module.hpp"
 #include "model/power4/wires.hpp"
 
 namespace pmusim::model::power4 {
@@ -43,11 +44,12 @@ void Sampler::follow(const Span& span, Cycle cycles) {
 }
 
 void Sampler::add_probes(Probes& probes) const {
-  probes.insert(probes.end(), {{"pmu.sampler", "MMCRA", &mmcra},
-                               {"pmu.sampler", "SAMPLE_ENABLE", &mmcra,
-                                arch::power4::Mmcra::sample_enable, "sampling"},
-                               {"pmu.sampler", "SIAR", &siar, {}, "sampling"},
-                               {"pmu.sampler", "SDAR", &sdar, {}, "sampling"}});
+  const std::string scope = scope_of(*this);
+  probes.insert(probes.end(),
+                {{scope, "MMCRA", &mmcra},
+                 {scope, "SAMPLE_ENABLE", &mmcra, arch::power4::Mmcra::sample_enable, "sampling"},
+                 {scope, "SIAR", &siar, {}, "sampling"},
+                 {scope, "SDAR", &sdar, {}, "sampling"}});
 }
 
 }  // namespace pmusim::model::power4

@@ -1,36 +1,54 @@
-// An AMD core's PMU, families 10h and 15h: counters and selects, with no status and no freeze.
-// Not modelled: IBS, the northbridge's counters, and the guest-only and host-only bits.
+// An AMD core's PMU: counters and selects and, from PerfMonV2 on, a global control and an LBR.
+// Not modelled: IBS, the northbridge's counters, and guests: virtualisation is always off.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include "model/device/pmu_module.hpp"
-#include "model/x86/general_counters.hpp"
+#include "model/x86/counter_pairs.hpp"
+#include "model/x86/lbr/lbr.hpp"
 #include "model/x86/lvtpc.hpp"
 
 namespace pmusim::model::x86 {
 
 class AmdPmu final : public PmuModule {
  public:
-  /// `chip` and `cpu` must outlive it.
+  static void define_registers(RegisterTable& table, const Chip& chip);
+
+  /// `chip`, `cpu` and `table` must outlive it.
   AmdPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuDescription& cpu,
-         Environment& environment);
+         const RegisterTable& table, Environment& environment);
 
   Counted count(const Span& span, Cycle limit) override;
   void react(const Span& span, const Counted& counted) override;
   bool pmi_is_maskable() const override { return lvtpc_.is_maskable(); }
   void reset() override;
   void expose(LoopState& state) override;
+  void on_iterations_skipped(std::uint64_t times) override;
+
   std::span<Counter* const> counters() const override { return counters_; }
   bool interrupts(unsigned counter) const override { return general_.interrupts(counter); }
+  std::vector<std::string> probes_on_path(unsigned counter) const override;
+  bool records_branches() const override { return freezes_ && freezes_->is_lbr_on(); }
+  Gate lbr_gate(BranchKind kind, Mode to_mode) const override;
+  std::string route_to(unsigned counter) const override;
+  std::optional<arch::BranchOrigin> lbr_origin(unsigned entry) const override;
+  std::vector<UnitView> views() const override;
   void add_probes(Probes& probes) const override;
 
  private:
-  void attach(unsigned n, RegisterNumber select, RegisterNumber counter);
   void write_counter(unsigned n, std::uint64_t value);
+  Gate outside_gate(unsigned n) const;
+  void follow_registers();
 
   GeneralCounters general_;
+  CounterPairs pairs_;
   Lvtpc lvtpc_;
+  // These three came with PerfMonV2.
+  std::optional<GlobalControl> global_;
+  std::optional<FreezeControl> freezes_;
+  std::unique_ptr<Lbr> lbr_;
   std::vector<Counter*> counters_;
   std::uint64_t overflowed_ = 0;  ///< Since they were written. Not a register: for the monitors.
 };

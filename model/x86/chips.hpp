@@ -30,6 +30,12 @@ struct CounterLimit {
   bool operator==(const CounterLimit&) const = default;
 };
 
+inline bool operator==(const Timing& a, const Timing& b) {
+  return a.pmi_latency == b.pmi_latency && a.register_read == b.register_read &&
+         a.register_write == b.register_write && a.interrupt_entry == b.interrupt_entry &&
+         a.interrupt_return == b.interrupt_return;
+}
+
 struct Chip {
   std::string name;
   std::string summary{};
@@ -123,6 +129,8 @@ struct Chip {
   std::uint64_t code_in(std::uint64_t select) const {
     return select & (is_intel() ? 0xffff : arch::x86::EventSelect::code);
   }
+
+  bool operator==(const Chip&) const = default;
 };
 
 /// A value that the model cannot honour.
@@ -141,8 +149,6 @@ PmuDescription describe(const Chip& usual, const CpuChoice& choice);
 /// The chip that `cpu` describes, with its counters and model as chosen; null if it is no x86.
 const Chip* chip_of(const PmuDescription& cpu);
 
-/// The registers of a chip, with `general` as it is configured, in order of their numbers.
-std::vector<RegisterInfo> register_map(const Chip& chip);
 CpuidResult cpuid(const Chip& chip, std::uint32_t leaf, std::uint32_t subleaf);
 /// IA32_PERF_CAPABILITIES
 std::uint64_t capabilities(const Chip& chip);

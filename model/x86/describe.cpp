@@ -12,6 +12,12 @@ class ChipBlueprint final : public Blueprint {
  public:
   explicit ChipBlueprint(Chip chip) : chip_(std::move(chip)) {}
 
+  /// Call this once.
+  std::vector<RegisterInfo> define_registers() {
+    (chip_.is_intel() ? IntelPmu::define_registers : AmdPmu::define_registers)(registers_, chip_);
+    return registers_.finish();
+  }
+
   const Chip& chip() const { return chip_; }
 
   std::optional<std::uint64_t> wire_of(std::uint64_t code) const override {
@@ -19,12 +25,14 @@ class ChipBlueprint final : public Blueprint {
   }
   std::unique_ptr<PmuModule> build(const char* name, const PmuDescription& cpu,
                                    Environment& environment) const override {
-    if (chip_.is_intel()) return std::make_unique<IntelPmu>(name, chip_, cpu, environment);
-    return std::make_unique<AmdPmu>(name, chip_, cpu, environment);
+    if (chip_.is_intel())
+      return std::make_unique<IntelPmu>(name, chip_, cpu, registers_, environment);
+    return std::make_unique<AmdPmu>(name, chip_, cpu, registers_, environment);
   }
 
  private:
   Chip chip_;
+  RegisterTable registers_;
 };
 
 }  // namespace
@@ -38,13 +46,14 @@ PmuDescription describe(const Chip& usual, const CpuChoice& choice) {
   if (!choice.smt) chip.general = chip.general_without_smt;
   chip.model = choice.model.value_or(chip.model);
 
+  auto blueprint = std::make_shared<ChipBlueprint>(chip);
   PmuDescription cpu{.name = chip.name,
                      .summary = chip.summary,
                      .identity = {arch::Architecture::x86, usual.family, usual.model},
                      .default_timing = chip.timing,
                      .interrupt_vector = 0xffffffff81000000,
                      .kernel_text = 0xffffffff81000000,
-                     .registers = register_map(chip),
+                     .registers = blueprint->define_registers(),
                      .neutral_signals = chip.signals,
                      .meanings = chip.meanings,
                      .load_latency_code = chip.load_latency_code,
@@ -52,14 +61,7 @@ PmuDescription describe(const Chip& usual, const CpuChoice& choice) {
   if (!chip.offcore.codes.empty()) cpu.offcore = chip.offcore;
   for (unsigned n = 0; n < chip.general; ++n) cpu.counters.push_back(text::cat("pmc", n));
   for (unsigned n = 0; n < chip.fixed; ++n) cpu.counters.push_back(text::cat("fixed", n));
-  if (chip.is_intel()) {
-    cpu.wire_of = [](std::uint64_t code) -> std::optional<std::uint64_t> { return code & 0xffff; };
-  } else {
-    cpu.wire_of = [](std::uint64_t code) -> std::optional<std::uint64_t> {
-      return code & arch::x86::EventSelect::code;
-    };
-  }
-  cpu.blueprint = std::make_shared<const ChipBlueprint>(std::move(chip));
+  cpu.blueprint = std::move(blueprint);
   return cpu;
 }
 

@@ -5,20 +5,35 @@
 namespace pmusim::model::x86 {
 
 using arch::x86::FixedControl;
-namespace msr = arch::x86::msr;
+
+void FixedCounters::define_registers(RegisterTable::Of<FixedCounters> registers, const Chip& chip) {
+  std::vector<FieldInfo> fields;
+  for (unsigned n = 0; n < chip.fixed; ++n) {
+    const auto add = [&](const char* name, arch::Flag flag) {
+      fields.push_back(
+          {text::cat(name, n), arch::Flag{FixedControl::counter(n).shift + flag.position}});
+    };
+    add("OS", FixedControl::kernel);
+    add("USR", FixedControl::user);
+    if (chip.any_thread) add("ANY", FixedControl::any_thread);
+    add("PMI", FixedControl::interrupt);
+    if (chip.has_adaptive_pebs()) add("ADAPTIVE", FixedControl::adaptive(0));
+  }
+  registers.add_storage({.name = "IA32_FIXED_CTR_CTRL",
+                         .number = arch::x86::msr::fixed_control,
+                         .settable = bits_of(fields),
+                         .fields = fields},
+                        &FixedCounters::control_);
+}
 
 FixedCounters::FixedCounters(const sc_core::sc_module_name& name, const Chip& chip,
-                             RegisterBank& msrs)
+                             RegisterBank& msrs, Environment& environment)
     : sc_module(name), chip_(chip) {
-  msrs.attach_storage(msr::fixed_control, control_);
   for (unsigned n = 0; n < size(); ++n) {
     counters_.emplace_back(text::cat("fixed", n), chip.width);
-    counters_[n].set_rule({.signal = n == 0 ? Signal::instructions : Signal::cycles});
-    msrs.attach(
-        msr::fixed_counter0 + n, [this, n] { return counters_[n].value(); },
-        [this, n](std::uint64_t value) { counters_[n].write(value); });
-    msrs.attach_rdpmc(arch::x86::rdpmc_fixed0 + n, msr::fixed_counter0 + n);
+    counters_[n].set_rule(plain_rule(chip, chip.fixed_codes[n], environment.signals));
   }
+  msrs.adopt(*this);
 }
 
 bool FixedCounters::has_ring(unsigned n) const {
@@ -45,9 +60,12 @@ void FixedCounters::reset() {
 
 void FixedCounters::add_probes(Probes& probes) const {
   for (const Counter& counter : counters_) {
-    probes.push_back({"pmu.fixed", counter.name(), &counter.value(), {0, chip_.width}, "counters"});
+    probes.push_back(
+        {scope_of(*this), counter.name(), &counter.value(), {0, chip_.width}, "counters"});
   }
-  probes.push_back({"pmu.fixed", "FIXED_CTR_CTRL", &control_, {0, 4 * size()}});
+  const unsigned width =
+      4 * size() + (chip_.has_adaptive_pebs() ? FixedControl::adaptive(0).position : 0);
+  if (size() != 0) probes.push_back({scope_of(*this), "FIXED_CTR_CTRL", &control_, {0, width}});
 }
 
 }  // namespace pmusim::model::x86

@@ -1,24 +1,24 @@
-// Intel's fixed counters: instructions, cycles and reference cycles.
+// Intel's fixed counters: instructions, cycles, reference cycles and, from Ice Lake on, slots.
 #pragma once
 
 #include <systemc>
 #include <vector>
 
-#include "model/arch/x86.hpp"
-#include "model/device/counter.hpp"
-#include "model/device/register_bank.hpp"
-#include "model/observe/probe.hpp"
-#include "model/x86/chips.hpp"
+#include "model/x86/general_counters.hpp"
 
 namespace pmusim::model::x86 {
 
 class FixedCounters : public sc_core::sc_module {
  public:
-  FixedCounters(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs);
+  static void define_registers(RegisterTable::Of<FixedCounters> registers, const Chip& chip);
+
+  FixedCounters(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs,
+                Environment& environment);
 
   unsigned size() const { return chip_.fixed; }
   Counter& counter(unsigned n) { return counters_[n]; }
   bool interrupts(unsigned n) const { return arch::x86::FixedControl::interrupt.in(control(n)); }
+  bool is_adaptive(unsigned n) const { return arch::x86::FixedControl::adaptive(n).in(control_); }
   bool has_ring(unsigned n) const;
 
   /// Opens the counter's gates as far as its control bits and `outside` allow.

@@ -5,28 +5,33 @@
 #include <systemc>
 #include <vector>
 
-#include "model/arch/x86.hpp"
-#include "model/device/counter.hpp"
-#include "model/device/environment.hpp"
-#include "model/observe/probe.hpp"
+#include "model/device/pmu_module.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model::x86 {
 
+/// What a counter that selects `code` adds, before any qualifiers.
+CountRule plain_rule(const Chip& chip, std::uint64_t code, SignalBus& signals);
+
+/// A write to a counter's value concerns other units too, so those registers are the PMU's own.
 class GeneralCounters : public sc_core::sc_module {
  public:
-  GeneralCounters(const sc_core::sc_module_name& name, const Chip& chip, Environment& environment);
+  /// Defines select `n`. AMD's have two names and numbers.
+  static void define_select(RegisterTable::Of<GeneralCounters> registers, const Chip& chip,
+                            unsigned n, std::string name, RegisterNumber number);
+
+  GeneralCounters(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs,
+                  Environment& environment);
 
   unsigned size() const { return chip_.general; }
   Counter& counter(unsigned n) { return counters_[n]; }
   const Counter& counter(unsigned n) const { return counters_[n]; }
   std::uint64_t select(unsigned n) const { return selects_[n].value; }
-  std::uint64_t code(unsigned n) const { return select(n) & arch::x86::EventSelect::code; }
+  std::uint64_t code(unsigned n) const { return chip_.code_in(select(n)); }
   bool interrupts(unsigned n) const { return arch::x86::EventSelect::interrupt.in(select(n)); }
   /// Changes whenever the select is written.
   std::uint64_t select_writes(unsigned n) const { return selects_[n].writes; }
 
-  void write_select(unsigned n, std::uint64_t value);
   /// Opens the counter's gates as far as its select and `outside`, the rest of the PMU, allow.
   void update_gates(unsigned n, Gate outside);
 
@@ -40,6 +45,7 @@ class GeneralCounters : public sc_core::sc_module {
     bool countable = true;
   };
 
+  void write_select(unsigned n, std::uint64_t value);
   void warn_of_wrong_counter(unsigned n);
 
   const Chip& chip_;

@@ -3,38 +3,110 @@
 #include "model/arch/text.hpp"
 
 namespace pmusim::model::x86 {
+namespace {
+
+std::uint64_t reads_as_zero(const GlobalControl& /*global*/) { return 0; }
+
+}  // namespace
 
 using arch::x86::Global;
 namespace msr = arch::x86::msr;
 
+std::vector<FieldInfo> counter_fields(const Chip& chip) {
+  std::vector<FieldInfo> fields;
+  for (unsigned n = 0; n < chip.general; ++n)
+    fields.push_back({text::cat("pmc", n), arch::Flag{n}});
+  for (unsigned n = 0; n < chip.fixed; ++n) {
+    fields.push_back({text::cat("fixed", n), arch::Flag{Global::fixed0 + n}});
+  }
+  return fields;
+}
+
+void GlobalControl::define_registers(RegisterTable::Of<GlobalControl> registers, const Chip& chip) {
+  (chip.is_intel() ? define_intel : define_amd)(registers, chip);
+}
+
+void GlobalControl::define_intel(RegisterTable::Of<GlobalControl> registers, const Chip& chip) {
+  std::vector<FieldInfo> enables = counter_fields(chip);
+  if (chip.metrics != 0) enables.push_back({"METRICS", Global::metrics});
+  std::vector<FieldInfo> status = enables;
+  if (chip.perfmon >= 4) {
+    status.insert(status.end(), {{"TRACE", Global::trace},
+                                 {"LBR_FRZ", Global::lbr_frozen},
+                                 {"CTR_FRZ", Global::counters_frozen},
+                                 {"ASCI", Global::enclave}});
+  }
+  if (chip.perfmon >= 3) status.push_back({"UNCORE", Global::uncore});
+  status.insert(status.end(),
+                {{"PEBS", Global::pebs_threshold}, {"COND_CHGD", Global::condition_changed}});
+
+  registers.add({.name = "IA32_PERF_GLOBAL_STATUS", .number = msr::global_status, .fields = status},
+                &GlobalControl::status_);
+  registers.add({.name = "IA32_PERF_GLOBAL_CTRL",
+                 .number = msr::global_control,
+                 .settable = model::bits_of(enables),
+                 .fields = enables},
+                &GlobalControl::control_, &GlobalControl::write_control);
+  registers.add({.name = "IA32_PERF_GLOBAL_OVF_CTRL",
+                 .number = msr::status_reset,
+                 .settable = model::bits_of(status),
+                 .fields = status,
+                 .other_name = "IA32_PERF_GLOBAL_STATUS_RESET"},
+                reads_as_zero, &GlobalControl::acknowledge);
+  if (chip.perfmon < 4) return;
+  status.pop_back();
+  registers.add({.name = "IA32_PERF_GLOBAL_STATUS_SET",
+                 .number = msr::status_set,
+                 .settable = model::bits_of(status),
+                 .fields = status},
+                reads_as_zero, &GlobalControl::restore);
+}
+
+/// No write to AMD's faults: what a register does not take is dropped.
+void GlobalControl::define_amd(RegisterTable::Of<GlobalControl> registers, const Chip& chip) {
+  const std::vector<FieldInfo> enables = counter_fields(chip);
+  std::vector<FieldInfo> status = enables;
+  if (chip.lbr_depth != 0) status.push_back({"LBR_FRZ", Global::lbr_frozen});
+
+  registers.add(
+      {.name = "PerfCntrGlobalStatus", .number = msr::amd_global_status, .fields = status},
+      &GlobalControl::status_, [](GlobalControl& /*global*/, std::uint64_t /*value*/) {});
+  registers.add({.name = "PerfCntrGlobalCtl", .number = msr::amd_global_control, .fields = enables},
+                &GlobalControl::control_,
+                [kept = model::bits_of(enables)](GlobalControl& global, std::uint64_t value) {
+                  global.write_control(value & kept);
+                });
+  registers.add(
+      {.name = "PerfCntrGlobalStatusClr", .number = msr::amd_status_reset, .fields = status},
+      reads_as_zero, &GlobalControl::acknowledge);
+  registers.add(
+      {.name = "PerfCntrGlobalStatusSet", .number = msr::amd_status_set, .fields = status},
+      reads_as_zero, [kept = model::bits_of(status)](GlobalControl& global, std::uint64_t value) {
+        global.restore(value & kept);
+      });
+}
+
 GlobalControl::GlobalControl(const sc_core::sc_module_name& name, const Chip& chip,
                              RegisterBank& msrs, Environment& environment)
     : sc_module(name), chip_(chip), environment_(environment) {
-  const auto zero = [] { return std::uint64_t{0}; };
-  msrs.attach(msr::global_status, [this] { return status_; });
-  msrs.attach(
-      msr::global_control, [this] { return control_; },
-      [this](std::uint64_t value) { write_control(value); });
-  msrs.attach(msr::status_reset, zero, [this](std::uint64_t bits) { acknowledge(bits); });
-  msrs.attach(msr::status_set, zero, [this](std::uint64_t bits) { set_status(bits); });
+  msrs.adopt(*this);
   reset();
 }
 
-arch::Flag GlobalControl::bit_of(unsigned counter) const {
-  return {counter < chip_.general ? counter : Global::fixed0 + counter - chip_.general};
+std::uint64_t GlobalControl::bits_of(CounterMask counters) const {
+  return (counters & arch::low_bits(chip_.general)) | std::uint64_t{counters >> chip_.general}
+                                                          << Global::fixed0;
 }
 
 Gate GlobalControl::gate(unsigned counter) const {
-  if (Global::counters_frozen.in(status_)) return "CTR_FRZ is set in IA32_PERF_GLOBAL_STATUS";
   if (bit_of(counter).in(control_)) return nullptr;
-  return cleared_by_pmi_ ? "a PMI froze the counters by clearing IA32_PERF_GLOBAL_CTRL"
-                         : "its bit is clear in IA32_PERF_GLOBAL_CTRL";
+  return chip_.is_intel() ? "its bit is clear in IA32_PERF_GLOBAL_CTRL"
+                          : "its bit is clear in PerfCntrGlobalCtl";
 }
 
 void GlobalControl::write_control(std::uint64_t value) {
   control_ = value;
-  if (cleared_by_pmi_) environment_.journal.add(happening::Thaw{Unit::counters, value != 0});
-  cleared_by_pmi_ = cleared_by_pmi_ && value == 0;
+  ++control_writes_;
 }
 
 void GlobalControl::acknowledge(std::uint64_t bits) {
@@ -45,43 +117,36 @@ void GlobalControl::acknowledge(std::uint64_t bits) {
     if (bit_of(counter).in(cleared)) journal.add(happening::Acknowledge{counter});
   }
   if (Global::pebs_threshold.in(cleared)) journal.add(happening::PmiClaimed{});
-  if (Global::counters_frozen.in(cleared)) journal.add(happening::Thaw{Unit::counters});
-  if (Global::lbr_frozen.in(cleared)) journal.add(happening::Thaw{Unit::lbr});
 }
 
-void GlobalControl::freeze_counters() {
-  if (chip_.perfmon >= 4) {
-    if (Global::counters_frozen.in(status_)) return;
-    status_ |= Global::counters_frozen.mask();
-    environment_.journal.add(happening::Freeze{Unit::counters, "CTR_FRZ is set",
-                                               "write bit 59 to IA32_PERF_GLOBAL_OVF_CTRL"});
-  } else if (control_ != 0) {
-    control_ = 0;
-    cleared_by_pmi_ = true;
-    environment_.journal.add(happening::Freeze{Unit::counters, "IA32_PERF_GLOBAL_CTRL is cleared",
-                                               "write IA32_PERF_GLOBAL_CTRL again"});
+void GlobalControl::restore(std::uint64_t bits) {
+  status_ |= bits;
+  for (unsigned counter = 0; counter < chip_.general + chip_.fixed; ++counter) {
+    if (bit_of(counter).in(bits)) environment_.journal.add(happening::Restore{counter});
   }
 }
 
 void GlobalControl::reset() {
   control_ = arch::low_bits(chip_.general);
-  status_ = 0;
-  cleared_by_pmi_ = false;
+  status_ = control_writes_ = 0;
 }
 
 void GlobalControl::add_probes(Probes& probes) const {
-  probes.push_back({"pmu.global", "GLOBAL_CTRL", &control_, {}, "control and status"});
-  probes.push_back({"pmu.global", "GLOBAL_STATUS", &status_, {}, "control and status"});
-  for (unsigned n = 0; n < chip_.general + chip_.fixed; ++n) {
-    const auto name =
-        n < chip_.general ? text::cat("pmc", n) : text::cat("fixed", n - chip_.general);
-    probes.push_back({"pmu.global", name + "_overflow", &status_, bit_of(n)});
+  const std::string scope = scope_of(*this);
+  constexpr std::string_view group = "control and status";
+  probes.push_back({scope, "GLOBAL_CTRL", &control_, {}, group});
+  probes.push_back({scope, "GLOBAL_STATUS", &status_, {}, group});
+  for (const FieldInfo& counter : counter_fields(chip_)) {
+    probes.push_back({scope, counter.name + "_overflow", &status_, counter.field});
   }
-  probes.push_back({"pmu.global", "pebs_threshold", &status_, Global::pebs_threshold});
-  if (chip_.perfmon < 4) return;
-  probes.push_back(
-      {"pmu.global", "CTR_FRZ", &status_, Global::counters_frozen, "control and status"});
-  probes.push_back({"pmu.global", "LBR_FRZ", &status_, Global::lbr_frozen, "control and status"});
+  if (chip_.metrics != 0) probes.push_back({scope, "metrics_overflow", &status_, Global::metrics});
+  if (chip_.is_intel())
+    probes.push_back({scope, "pebs_threshold", &status_, Global::pebs_threshold});
+  if (chip_.perfmon >= 4)
+    probes.push_back({scope, "CTR_FRZ", &status_, Global::counters_frozen, group});
+  if (chip_.perfmon >= 4 || !chip_.is_intel()) {
+    probes.push_back({scope, "LBR_FRZ", &status_, Global::lbr_frozen, group});
+  }
 }
 
 }  // namespace pmusim::model::x86

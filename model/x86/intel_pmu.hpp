@@ -1,22 +1,26 @@
-// An Intel core's PMU, perfmon versions 2 to 4. Intel SDM volume 3B, "Performance Monitoring".
+// An Intel core's PMU, perfmon versions 2 to 5. Intel SDM volume 3B, "Performance Monitoring".
 // Not modelled: a sibling thread and its errata, TSX, BTS, SMM and the uncore.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <vector>
 
-#include "model/device/pmu_module.hpp"
 #include "model/x86/fixed_counters.hpp"
-#include "model/x86/lbr.hpp"
+#include "model/x86/lbr/lbr.hpp"
 #include "model/x86/lvtpc.hpp"
-#include "model/x86/pebs.hpp"
+#include "model/x86/pebs/pebs.hpp"
+#include "model/x86/topdown.hpp"
 
 namespace pmusim::model::x86 {
 
 class IntelPmu final : public PmuModule {
  public:
-  /// `chip` and `cpu` must outlive it.
+  static void define_registers(RegisterTable& table, const Chip& chip);
+
+  /// `chip`, `cpu` and `table` must outlive it.
   IntelPmu(const sc_core::sc_module_name& name, const Chip& chip, const PmuDescription& cpu,
-           Environment& environment);
+           const RegisterTable& table, Environment& environment);
 
   Counted count(const Span& span, Cycle limit) override;
   void react(const Span& span, const Counted& counted) override;
@@ -26,32 +30,42 @@ class IntelPmu final : public PmuModule {
   }
   void reset() override;
   void expose(LoopState& state) override;
-  void on_iterations_skipped(std::uint64_t times) override { lbr_.on_iterations_skipped(times); }
+  void on_iterations_skipped(std::uint64_t times) override;
 
   std::span<Counter* const> counters() const override { return counters_; }
   bool interrupts(unsigned counter) const override;
+  std::vector<std::string> probes_on_path(unsigned counter) const override;
+  bool records_branches() const override { return freezes_.is_lbr_on(); }
+  Gate lbr_gate(BranchKind kind, Mode to_mode) const override;
   std::string route_to(unsigned counter) const override;
   std::optional<arch::BranchOrigin> lbr_origin(unsigned entry) const override;
-  std::vector<UnitView> views() const override { return {lbr_.view(), pebs_.view()}; }
+  std::vector<UnitView> views() const override;
   void add_probes(Probes& probes) const override;
 
  private:
-  void attach_general_counter(unsigned n);
+  static void define_counters(RegisterTable& table, const Chip& chip);
+  static void define_identity(RegisterTable::Of<IntelPmu> registers, const Chip& chip);
+
+  std::vector<Counter*> list_counters();
+  unsigned slots_counter() const { return general_.size() + arch::x86::Metrics::slots_counter; }
+  void write_counter(unsigned counter, std::uint64_t value);
   std::uint64_t in_use() const;
   bool note_overflows(CounterMask overflows);
-  void request_pmi();
-  void update_gates();
+  void follow_registers();
 
   const Chip& chip_;
   const PmuDescription& cpu_;
   GeneralCounters general_;
   FixedCounters fixed_;
+  std::vector<Counter*> counters_;
   GlobalControl global_;
-  Lbr lbr_;
-  MemoryFilters filters_;
+  FreezeControl freezes_;
+  std::unique_ptr<Lbr> lbr_;  ///< Null if there is none.
+  EventFilters filters_;
   Pebs pebs_;
   Lvtpc lvtpc_;
-  std::vector<Counter*> counters_;
+  std::optional<Topdown> topdown_;
+  std::uint64_t misc_enable_ = 0;  ///< The bits that are not the PMU's, which are only kept.
 };
 
 }  // namespace pmusim::model::x86

@@ -1,30 +1,37 @@
-// The offcore-response and load-latency registers, which turn a workload's requests and loads into
-// the signals of their events.
+// The offcore-response, load-latency and front-end registers, which decide how much of the work
+// reaches the signals of their events.
 #pragma once
 
-#include <array>
 #include <systemc>
 #include <vector>
 
-#include "model/device/register_bank.hpp"
 #include "model/x86/general_counters.hpp"
 
 namespace pmusim::model::x86 {
 
-class MemoryFilters : public sc_core::sc_module {
+class EventFilters : public sc_core::sc_module {
  public:
-  MemoryFilters(const sc_core::sc_module_name& name, const PmuDescription& cpu, RegisterBank& msrs,
-                Environment& environment);
+  /// The register that filters an event.
+  struct Source {
+    RegisterNumber number;
+    std::string probe;
+  };
 
-  /// Drives the derived signals for cycles of `work`, until `release`.
+  static void define_registers(RegisterTable::Of<EventFilters> registers, const Chip& chip);
+
+  EventFilters(const sc_core::sc_module_name& name, const Chip& chip, RegisterBank& msrs,
+               Environment& environment);
+
+  /// Drives the signals of the requests and loads that `work` lists, until `release`.
   void drive(const Work& work);
   void release(const Work& work);
 
   bool is_slow(const Load& load) const { return load.latency > latency_threshold_; }
+  std::optional<Source> source_of(std::uint64_t code) const;
   /// Warns if a running counter's filter is no longer the one that it started with.
   void review(const GeneralCounters& general);
 
-  /// A counter that is rewritten holds nothing of its old filter's.
+  /// A general counter that is rewritten holds nothing of its old filter's.
   void forget(unsigned counter) { uses_[counter] = {}; }
   void reset();
   void add_probes(Probes& probes) const;
@@ -40,11 +47,15 @@ class MemoryFilters : public sc_core::sc_module {
     std::uint64_t filter = 0;
   };
 
-  const PmuDescription& cpu_;
+  void write_offcore(unsigned n, std::uint64_t value);
+  void write_frontend(std::uint64_t value);
+
+  const Chip& chip_;
   Environment& environment_;
   std::vector<Offcore> offcore_;
   Signal slow_loads_ = Signal::none;
   std::uint64_t latency_threshold_ = 0;
+  std::uint64_t frontend_ = 0;
   std::vector<Use> uses_;
 };
 
