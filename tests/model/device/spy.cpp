@@ -129,8 +129,8 @@ TEST(Spy, FindsTheUnitsAsChildModules) {
   };
   const model::Device device(model::describe_cpu({"skylake"}),
                              {.board = {.interposer = interposer}});
-  EXPECT_EQ(modules,
-            (Log{"msrs", "general", "fixed", "global", "lbr", "filters", "pebs", "lvtpc"}));
+  EXPECT_EQ(modules, (Log{"msrs", "general", "fixed", "global", "debug", "lbr", "filters", "pebs",
+                          "lvtpc"}));
 }
 
 }  // namespace
