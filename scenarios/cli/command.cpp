@@ -109,10 +109,18 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
       auto& values =
           given.string_key.empty() ? arguments.operands : arguments.options[given.string_key];
       values.insert(values.end(), given.value.begin(), given.value.end());
+      const auto is_it = [&](const Option& it) {
+        return it.repeatable && long_name(it) == given.string_key;
+      };
+      if (given.value.empty() && std::any_of(options.begin(), options.end(), is_it))
+        values.emplace_back();
     }
   } catch (const po::unknown_option& error) {
     throw UsageError(cat("unknown option ", text::quote(error.get_option_name()),
-                         text::did_you_mean(error.get_option_name(), names)));
+                         text::did_you_mean(error.get_option_name(), names),
+                         command.advise_on_unknown != nullptr
+                             ? '\n' + command.advise_on_unknown(command.name, words)
+                             : ""));
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }

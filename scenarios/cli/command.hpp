@@ -37,7 +37,7 @@ struct Option {
   std::string_view name;   ///< "jobs", or "jobs,j" with a short form.
   std::string_view value;  ///< "N"; empty for a flag.
   std::string_view help;
-  bool repeatable = false;
+  bool repeatable = false;  ///< Such a flag has an empty value for each time that it is given.
   FileUse file = FileUse::none;
   std::string_view usual{};  ///< The value if the option is not given.
 };
@@ -72,6 +72,9 @@ struct Command {
   int (*run)(const Arguments&);
   /// All from the first operand on belongs to another program, options too.
   bool takes_program = false;
+  /// A further line for the error about an option that it does not know.
+  std::string (*advise_on_unknown)(std::string_view name,
+                                   const std::vector<std::string>& words) = nullptr;
 };
 
 /// Also refuses files that clash.
