@@ -8,6 +8,8 @@ cmake_dependent_option(PMUSIM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEV
                        PMUSIM_BUILD_CLI OFF)
 cmake_dependent_option(PMUSIM_BUILD_BENCHMARKS "Build the benchmark, which needs Verilator" OFF
                        PMUSIM_BUILD_CLI OFF)
+cmake_dependent_option(PMUSIM_BUILD_FUZZERS "Build the fuzzer; tests/fuzz/run sets this" OFF
+                       PMUSIM_BUILD_CLI OFF)
 option(PMUSIM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PMUSIM_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -48,4 +50,7 @@ if(PMUSIM_BUILD_TESTS)
 endif()
 if(PMUSIM_BUILD_BENCHMARKS)
   add_subdirectory(tests/bench)
+endif()
+if(PMUSIM_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()

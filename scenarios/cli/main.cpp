@@ -46,7 +46,8 @@ void on_fatal_signal(int number) {
 }
 
 void clean_up_on_signals() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
+  for (const int number :
+       {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT, SIGSEGV, SIGBUS, SIGXCPU}) {
     if (std::signal(number, on_fatal_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
   // A file that passes its size limit is then a write error like any other.
