@@ -1,0 +1,1 @@
+pmusim_commands(scenarios/cli/boot pmusim_qemu_machine)

@@ -1,0 +1,60 @@
+// Boots a kernel under QEMU, with the model as its PMU.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "model/observe/vcd_writer.hpp"
+
+namespace pmusim::boot {
+
+/// The guest cannot be started: bad input.
+class BootError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct BootOptions {
+  using Path = std::optional<std::filesystem::path>;
+
+  std::string cpu_name;  ///< Or the path of its file.
+  bool smt = true;
+  std::shared_ptr<const model::PmuDescription> cpu;
+  bool avx2 = false;
+  Cycle least_latency = 0, most_latency = 0;
+  std::uint64_t seed = 1;
+
+  Path kernel, initrd, modules, symbols;
+  std::optional<std::string> append;
+  std::vector<std::string> qemu;
+  /// Without one, the serial console is on the standard streams.
+  std::vector<std::string> command;
+  bool is_shell = false;  ///< Ctrl-C is the guest's.
+  bool cold = false;      ///< No saved machine is used.
+
+  Path timeline, vcd;
+  model::CycleWindow window;
+  model::VcdDialect dialect = model::VcdDialect::gtkwave;
+  std::vector<std::string> muted;
+  bool verbose = false;
+  std::optional<std::chrono::duration<double>> timeout;
+  /// Hears, many times a second, what is being waited for; and nothing when the wait is over.
+  std::function<void(std::string_view)> progress = [](std::string_view /*words*/) {};
+};
+
+struct Outcome {
+  int status = 0;
+  std::string failure;  ///< Why the guest did not end by itself, if it did not.
+  std::vector<std::string> warnings;  ///< The monitors'.
+  std::vector<std::string> notices;
+};
+
+/// Throws BootError. A signal that asks pmusim to stop is raised again once all is cleared away.
+Outcome boot(const BootOptions& options);
+
+}  // namespace pmusim::boot

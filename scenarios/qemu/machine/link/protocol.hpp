@@ -1,0 +1,81 @@
+// What the launcher, its plugin inside QEMU and its init inside the guest say to each other. Each
+// message is a request to the launcher, and the guest stands still until the reply has come. So the
+// guest cannot tell how long the host took.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace pmusim::boot {
+
+/// With its first byte, which is a `Request` or a `Reply`.
+inline constexpr std::size_t longest_message = 32 << 10;
+
+/// CPUID with this leaf sends the RDI bytes at RSI. The reply replaces them, and EAX is its size.
+inline constexpr std::uint32_t call_leaf = 0x4f706d75;
+
+enum class Request : char {
+  // From the guest.
+  booted,
+  command,  ///< The reply is the next piece of the `CommandWord`s, or empty after the last.
+  input,    ///< The reply has the bytes that are there now.
+  output,
+  error_output,
+  exited,  ///< One byte of status.
+  // From either.
+  failed,
+  // From the plugin.
+  settings,
+  earlier_writes,  ///< The reply has the `RegisterWrite`s of a saved machine.
+  writes,          ///< Those so far, since the machine is about to be saved.
+  started,
+  ending,  ///< Is answered with `go_on` if the waveform and the timeline are to be kept.
+  warning,
+  notice,
+};
+
+enum class Reply : char {
+  go_on,
+  closed,  ///< That stream has ended.
+  pause,   ///< To be saved.
+  finish,
+};
+
+/// A command is words that each end in a 0: these, its arguments, and then its environment.
+enum class CommandWord : std::uint8_t {
+  folder,
+  streams,  ///< A `Stream` for each of the three.
+  rows,
+  columns,
+  argument_count,
+  first_argument,
+};
+
+enum class Stream : char { empty = 'e', pipe = 'p', terminal = 't', same_as_output = 's' };
+
+/// The names of the 9p devices, for QEMU and for the guest.
+inline constexpr const char* root_share = "pmusim-root";
+inline constexpr const char* work_share = "pmusim-work";
+/// In the initramfs. Modules are loaded in the order of their names.
+inline constexpr const char* init_path = "/pmusim/init";
+inline constexpr const char* module_folder = "/pmusim/modules";
+
+struct RegisterWrite {
+  std::uint64_t number = 0;
+  std::uint64_t value = 0;
+};
+
+struct PluginSettings {
+  using Path = std::array<char, 4096>;  ///< Empty for none.
+
+  Path cpu{}, timeline{}, vcd{}, symbols{};
+  std::array<char, 1024> muted{};  ///< Kinds of warning, each ending in a 0.
+  bool smt = true;
+  bool serves_guest = false;
+  bool plain_vcd = false;
+  std::uint64_t least_latency = 0, most_latency = 0, seed = 0;
+  std::uint64_t from_pmi = 0, first_cycle = 0, last_cycle = 0;
+};
+
+}  // namespace pmusim::boot

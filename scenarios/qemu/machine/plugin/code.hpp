@@ -1,0 +1,59 @@
+// What the plugin needs to know of the guest's instructions.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pmusim/types.hpp"
+
+namespace pmusim::boot {
+
+using Bytes = std::span<const std::uint8_t>;
+
+/// Instructions that may reach the PMU.
+enum class Access : std::uint8_t { rdmsr, wrmsr, rdpmc, cpuid };
+
+/// An instruction that empties part of a cache or a TLB.
+struct Eviction {
+  enum class Kind : std::uint8_t { line, caches, page, tlbs };
+  static constexpr std::uint8_t no_register = 0xff;
+
+  Kind kind = Kind::line;
+  std::uint8_t base = no_register, index = no_register, scale = 0;
+  std::uint64_t displacement = 0;
+};
+
+/// One of QEMU's blocks. It is shared by all virtual addresses of its page, and so has none.
+struct GuestBlock {
+  enum class Ending : std::uint8_t {
+    plain,
+    near_branch,
+    repeat,  ///< QEMU runs a REP instruction once for each repetition.
+    halt,
+    far_branch,
+    interrupt_return,
+    trap,  ///< Such as INT3, which QEMU delivers as an exception.
+  };
+
+  std::uint32_t size = 0;
+  std::uint16_t last = 0, end = 0;  ///< Offsets, as in `offsets`.
+  Ending ending = Ending::plain;
+  BranchKind branch = BranchKind::far;
+  std::vector<std::uint16_t> offsets{0};  ///< Of each instruction, and of the end.
+  /// The first, and the instructions up to and with it.
+  std::optional<Eviction> eviction;
+  std::uint32_t through_eviction = 0;
+
+  void add(std::size_t length);
+  void end_with(Bytes instruction);
+  /// The instruction at `offset`, or `size` at the end.
+  std::optional<std::uint32_t> index_at(Address offset) const;
+};
+
+std::optional<Access> decode_access(Bytes instruction);
+std::optional<Eviction> decode_eviction(Bytes instruction);
+
+}  // namespace pmusim::boot
