@@ -18,7 +18,8 @@ void choose_latency(const Arguments& arguments, boot::BootOptions& options) {
   std::optional<std::string> range = arguments.get("pmi-latency");
   for (const runner::Override& setting : overrides(arguments)) {
     if (setting.key != "timing.pmi_latency") {
-      throw UsageError(text::cat("boot can --set only timing.pmi_latency, not ", text::quote(setting.key),
+      throw UsageError(text::cat("boot can --set only timing.pmi_latency, not ",
+                                 text::quote(setting.key),
                                  "; the guest's own instructions are the other latencies"));
     }
     if (range) throw UsageError("the PMI's latency is given twice; keep one");
@@ -28,14 +29,16 @@ void choose_latency(const Arguments& arguments, boot::BootOptions& options) {
   if (range) {
     const std::size_t dots = range->find("..");
     options.least_latency = parse_number(range->substr(0, dots), "the PMI's latency");
-    options.most_latency = dots == std::string::npos ? options.least_latency
-                                                     : parse_number(range->substr(dots + 2), "the PMI's latency");
+    options.most_latency = dots == std::string::npos
+                               ? options.least_latency
+                               : parse_number(range->substr(dots + 2), "the PMI's latency");
   }
   if (options.least_latency > options.most_latency || options.most_latency > longest_boot_latency) {
     throw UsageError(text::cat("--pmi-latency needs A..B with A no more than B, and B at most ",
                                text::grouped(longest_boot_latency)));
   }
-  if (arguments.has("seed") && !arguments.has("pmi-latency")) throw UsageError("--seed needs --pmi-latency A..B");
+  if (arguments.has("seed") && !arguments.has("pmi-latency"))
+    throw UsageError("--seed needs --pmi-latency A..B");
   options.seed = arguments.number("seed").value_or(options.seed);
 }
 
@@ -79,7 +82,8 @@ boot::BootOptions boot_options(const Arguments& arguments) {
   if (options.symbols && !options.timeline && !options.vcd) {
     throw UsageError("--symbols needs --timeline FILE or --vcd FILE");
   }
-  if (options.modules && options.command.empty()) throw UsageError("--modules needs a command after --");
+  if (options.modules && options.command.empty())
+    throw UsageError("--modules needs a command after --");
   return options;
 }
 
@@ -92,7 +96,8 @@ int run_boot(const Arguments& arguments) {
   };
   const boot::Outcome outcome = boot::boot(options);
 
-  for (const std::string& warning : outcome.warnings) std::cerr << "pmusim: warning: " << warning << '\n';
+  for (const std::string& warning : outcome.warnings)
+    std::cerr << "pmusim: warning: " << warning << '\n';
   for (const std::string& notice : outcome.notices) std::cerr << "pmusim: " << notice << '\n';
   int status = outcome.status;
   if (!outcome.failure.empty()) {
@@ -102,8 +107,8 @@ int run_boot(const Arguments& arguments) {
     status = exit_failure;
   }
   if (status != exit_success && options.least_latency != options.most_latency) {
-    std::cerr << text::cat("pmusim: to replay this run, give --pmi-latency ", options.least_latency, "..",
-                           options.most_latency, " --seed ", options.seed, '\n');
+    std::cerr << text::cat("pmusim: to replay this run, give --pmi-latency ", options.least_latency,
+                           "..", options.most_latency, " --seed ", options.seed, '\n');
   }
   return status;
 }
@@ -114,40 +119,45 @@ Command boot_command() {
   Option cpu = cpu_option;
   cpu.help = "the CPU (default skylake); `pmusim list` names them";
   cpu.usual = "skylake";
-  return {.name = "boot",
-          .synopsis = "[OPTIONS] [-- COMMAND...]",
-          .summary =
-              "Boot an unmodified kernel under QEMU, with this PMU.\n"
-              "A command runs in Linux, and sees your files: the current folder writable, the rest\n"
-              "read-only. With a kernel and no command, the serial console is standard output.",
-          .options = {cpu,
-                      no_smt_option,
-                      {"isa", "LEVEL", "x86-64-v2 (default), or x86-64-v3 for AVX2"},
-                      file_option("kernel", FileUse::input, "a bzImage, vmlinux or Multiboot image (default Debian's)"),
-                      file_option("initrd", FileUse::input, "its initial RAM disk"),
-                      {"append", "TEXT", "its arguments"},
-                      {"modules", "FOLDER", "its modules, if they are not beside it"},
-                      {"qemu", "ARG", "one more argument for QEMU", true},
-                      {"cold", "", "boot afresh, and not from the saved machine"},
-                      {"verbose", "", "show the kernel's log on standard error"},
-                      {"pmi-latency", "A..B", "give each PMI a latency from this range"},
-                      {"seed", "N", "choose other latencies (default 1)"},
-                      {"set", "KEY=VALUE", "timing.pmi_latency=40 gives every PMI one latency", true},
-                      file_option("timeline", FileUse::output, "write a line for each thing that happens"),
-                      vcd_option,
-                      vcd_window_option,
-                      vcd_plain_option,
-                      from_pmi_option,
-                      file_option("symbols", FileUse::input, "a System.map or ELF file that names its functions"),
-                      {"strict", "", "fail on any warning of the monitors"},
-                      mute_option,
-                      {"timeout", "SECONDS", "stop a guest that takes longer, and fail"}},
-          .examples =
-              "  pmusim boot -- perf stat -e cycles,instructions -- ls\n"
-              "  pmusim boot --cpu haswell --vcd pmi.vcd --from-pmi 3 -- perf record -b -o perf.data ls\n"
-              "  pmusim boot --kernel arch/x86/boot/bzImage --pmi-latency 0..500 -- ./run-tests.sh\n",
-          .run = run_boot,
-          .takes_program = true};
+  return {
+      .name = "boot",
+      .synopsis = "[OPTIONS] [-- COMMAND...]",
+      .summary =
+          "Boot an unmodified kernel under QEMU, with this PMU.\n"
+          "A command runs in Linux, and sees your files: the current folder writable, the rest\n"
+          "read-only. With a kernel and no command, the serial console is standard output.",
+      .options = {cpu,
+                  no_smt_option,
+                  {"isa", "LEVEL", "x86-64-v2 (default), or x86-64-v3 for AVX2"},
+                  file_option("kernel", FileUse::input,
+                              "a bzImage, vmlinux or Multiboot image (default Debian's)"),
+                  file_option("initrd", FileUse::input, "its initial RAM disk"),
+                  {"append", "TEXT", "its arguments"},
+                  {"modules", "FOLDER", "its modules, if they are not beside it"},
+                  {"qemu", "ARG", "one more argument for QEMU", true},
+                  {"cold", "", "boot afresh, and not from the saved machine"},
+                  {"verbose", "", "show the kernel's log on standard error"},
+                  {"pmi-latency", "A..B", "give each PMI a latency from this range"},
+                  {"seed", "N", "choose other latencies (default 1)"},
+                  {"set", "KEY=VALUE", "timing.pmi_latency=40 gives every PMI one latency", true},
+                  file_option("timeline", FileUse::output,
+                              "write a line for each thing that happens"),
+                  vcd_option,
+                  vcd_window_option,
+                  vcd_plain_option,
+                  from_pmi_option,
+                  file_option("symbols", FileUse::input,
+                              "a System.map or ELF file that names its functions"),
+                  {"strict", "", "fail on any warning of the monitors"},
+                  mute_option,
+                  {"timeout", "SECONDS", "stop a guest that takes longer, and fail"}},
+      .examples =
+          "  pmusim boot -- perf stat -e cycles,instructions -- ls\n"
+          "  pmusim boot --cpu haswell --vcd pmi.vcd --from-pmi 3 -- perf record -b -o perf.data "
+          "ls\n"
+          "  pmusim boot --kernel arch/x86/boot/bzImage --pmi-latency 0..500 -- ./run-tests.sh\n",
+      .run = run_boot,
+      .takes_program = true};
 }
 
 }  // namespace pmusim::cli

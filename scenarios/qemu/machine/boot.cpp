@@ -25,7 +25,8 @@ void set_text(std::array<char, size>& field, std::string_view value) {
 std::string fingerprint_of(const model::PmuDescription& cpu) {
   const model::x86::Chip& chip = *model::x86::chip_of(cpu);
   std::string print = text::cat(model::x86::capabilities(chip), '\n');
-  for (const model::RegisterInfo& info : cpu.registers) print += text::cat(info.number, ' ', info.settable, '\n');
+  for (const model::RegisterInfo& info : cpu.registers)
+    print += text::cat(info.number, ' ', info.settable, '\n');
   for (std::uint32_t index = 0; index < 0x80; ++index) {
     const CpuidResult leaf = model::x86::cpuid(chip, index >> 1 | index << 31, 0);
     print += text::cat(leaf.eax, ' ', leaf.ebx, ' ', leaf.ecx, ' ', leaf.edx, '\n');
@@ -49,10 +50,13 @@ class Launcher {
       for (const std::string& word : plan_.words) key += word + '\n';
       key += add_command(kernel);
       if (can_be_saved()) {
-        if (auto failed = provide_saved_machine(CacheEntry("machines", key + stamp_of(kernel.image)))) return *failed;
+        if (auto failed =
+                provide_saved_machine(CacheEntry("machines", key + stamp_of(kernel.image))))
+          return *failed;
       }
     } else if (options_.initrd) {
-      const Descriptor readable(open(options_.initrd->c_str(), O_RDONLY | O_CLOEXEC), "read " + text::quote(options_.initrd->string()));
+      const Descriptor readable(open(options_.initrd->c_str(), O_RDONLY | O_CLOEXEC),
+                                "read " + text::quote(options_.initrd->string()));
       plan_.words.insert(plan_.words.end(), {"-initrd", *options_.initrd});
     }
     set_up_observers(kernel);
@@ -82,10 +86,13 @@ class Launcher {
   /// Returns the initramfs.
   std::string add_command(const Kernel& kernel) {
     if (!kernel.is_linux) {
-      throw BootError(text::cat(text::quote(kernel.given.string()), " is not Linux, and cannot run a command; --append gives it arguments"));
+      throw BootError(
+          text::cat(text::quote(kernel.given.string()),
+                    " is not Linux, and cannot run a command; --append gives it arguments"));
     }
     const fs::path folder = fs::current_path();
-    if (folder == "/") throw BootError("the guest could write to all your files from /; change to another folder");
+    if (folder == "/")
+      throw BootError("the guest could write to all your files from /; change to another folder");
     std::string initramfs = make_initramfs(find_modules(kernel, options_.modules), options_.initrd);
     plan_.words.insert(plan_.words.end(), {"-initrd", hand_over(file_in_memory(initramfs))});
     for (std::string& word : share_words(folder)) plan_.words.push_back(std::move(word));
@@ -95,7 +102,8 @@ class Launcher {
 
   /// A user's own kernel is new each time, and arguments could set the PMU counting as it boots.
   bool can_be_saved() const {
-    return !options_.cold && !options_.kernel && !options_.initrd && !options_.append && options_.qemu.empty();
+    return !options_.cold && !options_.kernel && !options_.initrd && !options_.append &&
+           options_.qemu.empty();
   }
 
   /// The first run starts from the saved machine too, so that it is like all later ones.
@@ -118,7 +126,8 @@ class Launcher {
   std::string output_path(const fs::path& path) {
     const auto descriptor = model::Destination(path).descriptor;
     if (!descriptor) return path;
-    return hand_over({fcntl(*descriptor, F_DUPFD_CLOEXEC, 3), "write " + text::quote(path.string())});
+    return hand_over(
+        {fcntl(*descriptor, F_DUPFD_CLOEXEC, 3), "write " + text::quote(path.string())});
   }
 
   void set_up_observers(const Kernel& kernel) {

@@ -49,7 +49,7 @@ struct BootOptions {
 
 struct Outcome {
   int status = 0;
-  std::string failure;  ///< Why the guest did not end by itself, if it did not.
+  std::string failure;                ///< Why the guest did not end by itself, if it did not.
   std::vector<std::string> warnings;  ///< The monitors'.
   std::vector<std::string> notices;
 };

@@ -13,7 +13,8 @@ fs::path cache_root() {
     const char* const value = std::getenv(name);
     return fs::path(value != nullptr ? value : "");
   };
-  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute()) return cache / "pmusim";
+  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute())
+    return cache / "pmusim";
   if (const fs::path home = variable("HOME"); home.is_absolute()) return home / ".cache/pmusim";
   throw BootError("boot needs a folder for its cache; set HOME or XDG_CACHE_HOME");
 }

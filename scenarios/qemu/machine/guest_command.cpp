@@ -14,7 +14,8 @@ namespace pmusim::boot {
 namespace {
 
 bool errors_go_with_output() {
-  struct stat output {}, errors{};
+  struct stat output {
+  }, errors{};
   return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
          output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
 }
@@ -31,10 +32,12 @@ GuestCommand::GuestCommand(const BootOptions& options)
   winsize size{};
   if (has_terminal_) ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 
-  std::vector<std::string> words{fs::current_path(),
-                                 {static_cast<char>(input), static_cast<char>(both), static_cast<char>(errors)},
-                                 std::to_string(size.ws_row), std::to_string(size.ws_col),
-                                 std::to_string(options.command.size())};
+  std::vector<std::string> words{
+      fs::current_path(),
+      {static_cast<char>(input), static_cast<char>(both), static_cast<char>(errors)},
+      std::to_string(size.ws_row),
+      std::to_string(size.ws_col),
+      std::to_string(options.command.size())};
   words.insert(words.end(), options.command.begin(), options.command.end());
   for (char** variable = environ; *variable != nullptr; ++variable) words.emplace_back(*variable);
   for (const std::string& word : words) words_ += word + '\0';
@@ -45,7 +48,8 @@ GuestCommand::~GuestCommand() {
 }
 
 std::string GuestCommand::next_piece() {
-  if (termios settings{}; has_terminal_ && !old_settings_ && tcgetattr(STDIN_FILENO, &settings) == 0) {
+  if (termios settings{};
+      has_terminal_ && !old_settings_ && tcgetattr(STDIN_FILENO, &settings) == 0) {
     old_settings_ = settings;
     cfmakeraw(&settings);
     settings.c_oflag = old_settings_->c_oflag;

@@ -109,7 +109,8 @@ Patience::Patience(const BootOptions& options) : options_(options) {
       if (caught != SIGPIPE && caught != SIGCHLD) stop_signal = caught;
     };
     sigaction(number, nullptr, &old_actions_[index]);
-    if (old_actions_[index].sa_handler != SIG_IGN || number == SIGCHLD) sigaction(number, &action, nullptr);
+    if (old_actions_[index].sa_handler != SIG_IGN || number == SIGCHLD)
+      sigaction(number, &action, nullptr);
   }
 }
 
@@ -192,7 +193,8 @@ std::string output_of(std::vector<std::string> words, const Patience& patience,
     patience.show(task);
   }
   if (child.status() == 0) return output;
-  throw BootError(text::cat(task, " failed:\n", output.substr(0, output.find_last_not_of('\n') + 1)));
+  throw BootError(
+      text::cat(task, " failed:\n", output.substr(0, output.find_last_not_of('\n') + 1)));
 }
 
 }  // namespace pmusim::boot

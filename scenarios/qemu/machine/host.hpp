@@ -85,7 +85,7 @@ class Patience {
 class Child {
  public:
   struct Plan {
-    std::vector<std::string> words;  ///< The first is a path.
+    std::vector<std::string> words;            ///< The first is a path.
     int input = -1, output = -1, errors = -1;  ///< -1 for /dev/null.
     std::vector<int> kept{};
     fs::path folder{};

@@ -1,5 +1,6 @@
-// Linux keeps a count of its symbols, their names as strings of tokens, a marker for each 256 names,
-// the tokens, and an index of those. The addresses come before all that or, from 6.4 on, after it.
+// Linux keeps a count of its symbols, their names as strings of tokens, a marker for each 256
+// names, the tokens, and an index of those. The addresses come before all that or, from 6.4 on,
+// after it.
 #include "scenarios/qemu/machine/binary.hpp"
 #include "scenarios/qemu/machine/symbols.hpp"
 
@@ -18,9 +19,11 @@ struct Tokens {
 std::optional<Tokens> find_tokens(std::string_view image) {
   std::string digits;
   for (char digit = '0'; digit <= '9'; ++digit) digits += {digit, '\0'};
-  for (std::size_t zero = image.find(digits); zero != std::string_view::npos; zero = image.find(digits, zero + 1)) {
+  for (std::size_t zero = image.find(digits); zero != std::string_view::npos;
+       zero = image.find(digits, zero + 1)) {
     std::size_t end = zero;
-    for (std::size_t token = '0'; token < token_count; ++token) end += text_at(image, end).size() + 1;
+    for (std::size_t token = '0'; token < token_count; ++token)
+      end += text_at(image, end).size() + 1;
     const auto index = plain_at<std::array<std::uint16_t, token_count>>(image, aligned(end, 8));
     if (index[0] != 0 || index['0'] > zero || index['9'] != index['0'] + 18) continue;
     Tokens tokens{.start = zero - index['0'], .end = aligned(end, 8) + sizeof index};
@@ -52,7 +55,8 @@ bool is_count(std::string_view before_tokens, std::size_t at) {
     if (index == names_per_marker) marker = all.size() - rest.size();
     if (take_name(rest).empty()) return false;
   }
-  return plain_at<std::uint64_t>(before_tokens, aligned(before_tokens.size() - rest.size(), 8)) == marker << 32;
+  return plain_at<std::uint64_t>(before_tokens, aligned(before_tokens.size() - rest.size(), 8)) ==
+         marker << 32;
 }
 
 }  // namespace
@@ -66,7 +70,8 @@ Functions read_kallsyms(std::string_view image) {
 
   const auto count = plain_at<std::uint64_t>(image, at);
   const std::size_t size = aligned(4 * count, 8);
-  const std::size_t offsets = plain_at<Address>(image, at - 8) >= kernel_space ? at - 8 - size : tokens->end;
+  const std::size_t offsets =
+      plain_at<Address>(image, at - 8) >= kernel_space ? at - 8 - size : tokens->end;
   const auto base = plain_at<Address>(image, offsets + size);
   if (base < kernel_space) return {};
 
@@ -74,11 +79,13 @@ Functions read_kallsyms(std::string_view image) {
   std::string_view names = image.substr(at + 8);
   for (std::size_t index = 0; index < count; ++index) {
     std::string name;  // After a letter for its type.
-    for (const char token : take_name(names)) name += tokens->texts[static_cast<std::uint8_t>(token)];
+    for (const char token : take_name(names))
+      name += tokens->texts[static_cast<std::uint8_t>(token)];
     // Kernels whose per-CPU symbols start from 0 give all others as negative numbers.
     const std::int64_t offset = plain_at<std::int32_t>(image, offsets + 4 * index);
     if (name.size() > 1 && std::string_view("tTW").find(name[0]) != std::string_view::npos) {
-      functions.emplace(base + static_cast<Address>(offset < 0 ? -1 - offset : offset), name.substr(1));
+      functions.emplace(base + static_cast<Address>(offset < 0 ? -1 - offset : offset),
+                        name.substr(1));
     }
   }
   return functions;

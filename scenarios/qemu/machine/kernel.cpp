@@ -71,12 +71,15 @@ Kernel open_bzimage(const fs::path& path, std::string_view bytes) {
   const std::string_view banner =
       text_at(bytes, SetupHeader::sector + plain_at<std::uint16_t>(bytes, SetupHeader::version));
   Kernel kernel{path, path, true, std::string(banner.substr(0, banner.find(' ')))};
-  const std::size_t setup = (plain_at<std::uint8_t>(bytes, SetupHeader::setup_sectors) + 1U) * SetupHeader::sector;
+  const std::size_t setup =
+      (plain_at<std::uint8_t>(bytes, SetupHeader::setup_sectors) + 1U) * SetupHeader::sector;
   const auto size = plain_at<std::uint32_t>(bytes, SetupHeader::payload_size);
   const std::string_view payload =
       bytes_at(bytes, setup + plain_at<std::uint32_t>(bytes, SetupHeader::payload_offset), size);
   if (bytes.size() <= setup || payload.size() != size) refuse_kernel(path, "it is cut short");
-  const bool is_xz = payload.starts_with("\xfd" "7zXZ"sv);
+  const bool is_xz = payload.starts_with(
+      "\xfd"
+      "7zXZ"sv);
   if (!is_xz && !payload.starts_with("\x28\xb5\x2f\xfd"sv)) return kernel;
 
   const CacheEntry unpacked("unpacked", payload);
@@ -97,7 +100,8 @@ Kernel open_kernel(const fs::path& path) {
   if (bytes_at(bytes, SetupHeader::magic, 4) == "HdrS") return open_bzimage(path, bytes);
   if (is_multiboot(bytes)) return {path, path, false};
   if (!has_pvh_entry(bytes)) {
-    refuse_kernel(path, "it is not a bzImage, a vmlinux built with CONFIG_PVH, or a Multiboot image");
+    refuse_kernel(path,
+                  "it is not a bzImage, a vmlinux built with CONFIG_PVH, or a Multiboot image");
   }
   constexpr std::string_view banner = "Linux version ";
   const std::size_t at = bytes.find(banner);

@@ -12,8 +12,8 @@ namespace pmusim::boot {
 namespace {
 
 /// As in a kernel's tree, and each after those that it needs.
-constexpr std::array wanted_modules{"drivers/virtio/virtio",
-                                    "drivers/virtio/virtio_ring",
+constexpr std::array wanted_modules{"drivers/virtio/virtio_ring",
+                                    "drivers/virtio/virtio",
                                     "drivers/virtio/virtio_pci_modern_dev",
                                     "drivers/virtio/virtio_pci_legacy_dev",
                                     "drivers/virtio/virtio_pci",
@@ -46,7 +46,9 @@ std::optional<fs::path> installed_kernel(const fs::path& root) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(prefix) || access(entry.path().c_str(), R_OK) != 0) continue;
     const auto modules = find_modules({entry, entry, true, name.substr(prefix.size())}, {});
-    const auto is_9p = [](const fs::path& module) { return module.filename().string().starts_with("9p."); };
+    const auto is_9p = [](const fs::path& module) {
+      return module.filename().string().starts_with("9p.");
+    };
     if (std::any_of(modules.begin(), modules.end(), is_9p) &&
         (!newest || strverscmp(entry.path().c_str(), newest->c_str()) > 0)) {
       newest = entry.path();
@@ -58,11 +60,13 @@ std::optional<fs::path> installed_kernel(const fs::path& root) {
 std::string debian_kernel_package(const Patience& patience) {
   constexpr std::string_view mark = "Depends: linux-image-";
   const std::string answer = output_of(
-      {find_program("apt-cache", "apt, or give --kernel"), "depends", "--important", "linux-image-amd64"},
+      {find_program("apt-cache", "apt, or give --kernel"), "depends", "--important",
+       "linux-image-amd64"},
       patience, "looking for Debian's kernel (run `apt-get update` first, or give --kernel)");
   const std::size_t at = answer.find(mark.substr(mark.find(':')));
   if (at == std::string::npos) {
-    throw BootError("apt knows no package linux-image-amd64; run `apt-get update`, or give --kernel");
+    throw BootError(
+        "apt knows no package linux-image-amd64; run `apt-get update`, or give --kernel");
   }
   return answer.substr(at + 2, answer.find('\n', at) - at - 2);
 }
@@ -79,7 +83,8 @@ void fetch_debian_kernel(const fs::path& folder, const Patience& patience) {
   const fs::path image = installed_kernel(all).value_or("");
   if (image.empty()) throw BootError(package + " has no kernel with 9p; give --kernel");
   const std::string name = image.filename();
-  std::vector<fs::path> files = find_modules({image, image, true, name.substr(name.find('-') + 1)}, {});
+  std::vector<fs::path> files =
+      find_modules({image, image, true, name.substr(name.find('-') + 1)}, {});
   files.push_back(image);
   for (const fs::path& file : files) {
     const fs::path kept = folder / file.lexically_relative(all);
@@ -97,23 +102,26 @@ fs::path usual_kernel(const Patience& patience) {
   if (const auto host = installed_kernel("/"); host && !debian.exists()) return *host;
   debian.provide([&](const fs::path& folder) { fetch_debian_kernel(folder, patience); });
   if (const auto cached = installed_kernel(debian.folder())) return *cached;
-  throw BootError(text::cat("the cache has lost its kernel; remove ", text::quote(debian.folder().string())));
+  throw BootError(
+      text::cat("the cache has lost its kernel; remove ", text::quote(debian.folder().string())));
 }
 
 std::vector<fs::path> find_modules(const Kernel& kernel, const BootOptions::Path& folder) {
   const fs::path beside = fs::absolute(kernel.given).lexically_normal().parent_path();
   const fs::path installed = fs::path("lib/modules") / kernel.version / "kernel";
   // Installed; or in a build tree, as seen from vmlinux and from arch/x86/boot.
-  std::vector<fs::path> places{beside.parent_path() / installed, beside.parent_path() / "usr" / installed,
-                               beside, beside / "../../..", "/" / installed};
+  std::vector<fs::path> places{beside.parent_path() / installed,
+                               beside.parent_path() / "usr" / installed, beside,
+                               beside / "../../..", "/" / installed};
   if (folder) places = {*folder, *folder / "kernel", *folder / installed};
   for (const fs::path& place : places) {
     if (auto found = modules_under(place.lexically_normal()); !found.empty()) return found;
   }
   if (!folder) return {};
-  throw BootError(text::cat(text::quote(folder->string()),
-                            " has none of the modules for virtio and 9p; give a kernel's build tree, "
-                            "or its folder under lib/modules"));
+  throw BootError(
+      text::cat(text::quote(folder->string()),
+                " has none of the modules for virtio and 9p; give a kernel's build tree, "
+                "or its folder under lib/modules"));
 }
 
 }  // namespace pmusim::boot

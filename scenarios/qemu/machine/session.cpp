@@ -12,18 +12,23 @@
 namespace pmusim::boot {
 namespace {
 
-bool has(std::string_view whole, std::string_view part) { return whole.find(part) != std::string_view::npos; }
+bool has(std::string_view whole, std::string_view part) {
+  return whole.find(part) != std::string_view::npos;
+}
 
 std::string last_lines(std::string_view log, std::size_t count) {
   log = log.substr(0, log.find_last_not_of("\r\n") + 1);
   std::size_t start = log.size();
-  while (count-- != 0 && start != 0 && start != std::string_view::npos) start = log.rfind('\n', start - 1);
+  while (count-- != 0 && start != 0 && start != std::string_view::npos)
+    start = log.rfind('\n', start - 1);
   std::string lines(log.substr(start + 1 > log.size() ? 0 : start + 1));
   std::erase(lines, '\r');
   return lines;
 }
 
-std::string reply(Reply kind, std::string_view bytes = {}) { return text::cat(static_cast<char>(kind), bytes); }
+std::string reply(Reply kind, std::string_view bytes = {}) {
+  return text::cat(static_cast<char>(kind), bytes);
+}
 
 class Session {
  public:
@@ -56,23 +61,32 @@ class Session {
 
   void start() {
     std::vector<std::string>& words = plan_.words;
-    words.insert(words.end(), {"-S", "-mon", "qmp,mode=control", "-chardev", text::cat("socket,id=qmp,fd=", monitor_.theirs.number()), "-plugin",
-                               text::cat("file=", escape_commas(find_part("pmusim-boot-plugin.so").native()), ",socket=", link_.theirs.number())});
+    words.insert(words.end(),
+                 {"-S", "-mon", "qmp,mode=control", "-chardev",
+                  text::cat("socket,id=qmp,fd=", monitor_.theirs.number()), "-plugin",
+                  text::cat("file=", escape_commas(find_part("pmusim-boot-plugin.so").native()),
+                            ",socket=", link_.theirs.number())});
     if (plan_.resume) {
-      state_ = {open(plan_.resume->state().c_str(), O_RDONLY | O_CLOEXEC), "read the saved machine"};
+      state_ = {open(plan_.resume->state().c_str(), O_RDONLY | O_CLOEXEC),
+                "read the saved machine"};
       words.insert(words.end(), {"-incoming", text::cat("fd:", state_.number())});
       on_console(read_whole(plan_.resume->log()));
     } else if (plan_.save) {
-      state_ = {open(plan_.save->state().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), "save the machine"};
+      state_ = {open(plan_.save->state().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+                "save the machine"};
     }
     words.insert(words.end(), options_.qemu.begin(), options_.qemu.end());
-    plan_.kept.insert(plan_.kept.end(), {monitor_.theirs.number(), link_.theirs.number(), state_.number()});
-    qemu_.emplace(Child::Plan{words, has_command() ? -1 : STDIN_FILENO, console_.theirs.number(), errors_.theirs.number(), plan_.kept});
+    plan_.kept.insert(plan_.kept.end(),
+                      {monitor_.theirs.number(), link_.theirs.number(), state_.number()});
+    qemu_.emplace(Child::Plan{words, has_command() ? -1 : STDIN_FILENO, console_.theirs.number(),
+                              errors_.theirs.number(), plan_.kept});
     for (Channel* channel : {&link_, &monitor_, &console_, &errors_}) channel->theirs = {};
     order(R"({"execute":"qmp_capabilities"}{"execute":"cont"})");
   }
 
-  void order(std::string_view json) const { send(monitor_.ours.number(), json.data(), json.size(), MSG_NOSIGNAL); }
+  void order(std::string_view json) const {
+    send(monitor_.ours.number(), json.data(), json.size(), MSG_NOSIGNAL);
+  }
 
   void stop() {
     if (stopped_at_) return;
@@ -81,7 +95,8 @@ class Session {
   }
 
   bool is_stuck() const {
-    return stopped_at_ && std::chrono::steady_clock::now() - *stopped_at_ > std::chrono::seconds(10);
+    return stopped_at_ &&
+           std::chrono::steady_clock::now() - *stopped_at_ > std::chrono::seconds(10);
   }
 
   void wait_for_errors() {
@@ -91,8 +106,10 @@ class Session {
 
   /// False once QEMU has closed everything.
   bool serve() {
-    std::array<pollfd, 4> ends{{{console_.ours.number(), POLLIN, 0}, {errors_.ours.number(), POLLIN, 0},
-                                {monitor_.ours.number(), POLLIN, 0}, {link_.ours.number(), POLLIN, 0}}};
+    std::array<pollfd, 4> ends{{{console_.ours.number(), POLLIN, 0},
+                                {errors_.ours.number(), POLLIN, 0},
+                                {monitor_.ours.number(), POLLIN, 0},
+                                {link_.ours.number(), POLLIN, 0}}};
     if (std::all_of(ends.begin(), ends.end(), [](pollfd end) { return end.fd < 0; })) return false;
     patience_.wait(ends);
     if (is_stuck()) qemu_->signal(SIGKILL);
@@ -139,10 +156,13 @@ class Session {
       order(text::cat(
           R"({"execute":"migrate-set-capabilities","arguments":{"capabilities":[{"capability":"events","state":true}]}})",
           R"({"execute":"migrate-set-parameters","arguments":{"max-bandwidth":100000000000}})",
-          R"({"execute":"migrate","arguments":{"uri":"exec:cat >)", state_.path(), R"("}})"));
+          R"({"execute":"migrate","arguments":{"uri":"exec:cat >/proc/)", getpid(), "/fd/",
+          state_.number(), R"("}})"));
     }
     if (is_new(R"("failed")") || is_new(R"("error")")) {
-      throw BootError("QEMU could not save the machine in the cache; make room there, or give --cold");
+      throw BootError(
+          "QEMU could not save the machine in the cache; make room there, or give --cold\n" +
+          complaints_ + last_lines(events_, 1));
     }
     if (is_new(R"("completed")")) {
       write_whole(plan_.save->log(), log_);
@@ -175,7 +195,8 @@ class Session {
       case Request::failed:
         throw BootError(text::printable(bytes, 1000));
       case Request::settings:
-        return reply(Reply::go_on, {reinterpret_cast<const char*>(&plan_.settings), sizeof plan_.settings});
+        return reply(Reply::go_on,
+                     {reinterpret_cast<const char*>(&plan_.settings), sizeof plan_.settings});
       case Request::earlier_writes:
         return reply(Reply::go_on, plan_.resume ? read_whole(plan_.resume->writes()) : "");
       case Request::writes:
@@ -204,16 +225,20 @@ class Session {
     std::string& failure = outcome_.failure;
     const std::string complaints = last_lines(complaints_, lines_shown);
     if (failure.empty() && (!has_started_ || !has(events_, R"("RESUME")"))) {
-      throw BootError(text::cat("QEMU did not start the guest:\n", complaints,
-                                plan_.resume ? "\nTry --cold, or remove " + text::quote(plan_.resume->folder.string()) : ""));
+      throw BootError(text::cat(
+          "QEMU did not start the guest:\n", complaints,
+          plan_.resume ? "\nTry --cold, or remove " + text::quote(plan_.resume->folder.string())
+                       : ""));
     }
     const bool was_reset = has(events_, R"("guest-reset")");
     if (const std::size_t panic = log_.rfind("Kernel panic - "); panic != std::string::npos) {
-      failure = "the guest's kernel panicked: " + text::printable(log_.substr(panic, log_.find_first_of("\r\n", panic) - panic));
+      failure = "the guest's kernel panicked: " +
+                text::printable(log_.substr(panic, log_.find_first_of("\r\n", panic) - panic));
     } else if (!failure.empty()) {
       if (is_running_) return;
     } else if (!has_reported_ || has(events_, R"("host-)")) {
-      failure = text::cat("QEMU was stopped, with status ", status, complaints.empty() ? "" : ":\n", complaints);
+      failure = text::cat("QEMU was stopped, with status ", status, complaints.empty() ? "" : ":\n",
+                          complaints);
       return;
     } else if (has_command()) {
       failure = "the guest shut down before its command had ended";
@@ -223,7 +248,8 @@ class Session {
       outcome_.status = status >> 1;  // For N written to port 0xf4, QEMU gives 2N + 1.
       return;
     }
-    if (has_command() && !options_.verbose && !log_.empty()) failure += "\nIts log ends:\n" + last_lines(log_, lines_shown);
+    if (has_command() && !options_.verbose && !log_.empty())
+      failure += "\nIts log ends:\n" + last_lines(log_, lines_shown);
   }
 
   SessionPlan plan_;
@@ -237,7 +263,8 @@ class Session {
   std::optional<std::chrono::steady_clock::time_point> stopped_at_;
 
   std::string log_, complaints_, events_;
-  bool has_started_ = false, is_booted_ = false, is_running_ = false, has_ended_ = false, has_reported_ = false;
+  bool has_started_ = false, is_booted_ = false, is_running_ = false, has_ended_ = false,
+       has_reported_ = false;
   Outcome outcome_;
 };
 

@@ -15,7 +15,8 @@ template <class Header, class Section, class Symbol>
 Functions read_symbol_table(std::string_view elf) {
   const auto header = plain_at<Header>(elf, 0);
   const auto section = [&](std::size_t index) {
-    return index < header.e_shnum ? plain_at<Section>(elf, header.e_shoff + index * sizeof(Section)) : Section{};
+    return index < header.e_shnum ? plain_at<Section>(elf, header.e_shoff + index * sizeof(Section))
+                                  : Section{};
   };
   Functions functions;
   for (std::size_t index = 0; index < header.e_shnum; ++index) {
@@ -24,7 +25,8 @@ Functions read_symbol_table(std::string_view elf) {
     const std::string_view symbols = bytes_at(elf, table.sh_offset, table.sh_size);
     for (std::size_t at = 0; at < symbols.size(); at += sizeof(Symbol)) {
       const auto symbol = plain_at<Symbol>(symbols, at);
-      const std::string_view name = text_at(elf, std::uint64_t{section(table.sh_link).sh_offset} + symbol.st_name);
+      const std::string_view name =
+          text_at(elf, std::uint64_t{section(table.sh_link).sh_offset} + symbol.st_name);
       if ((section(symbol.st_shndx).sh_flags & SHF_EXECINSTR) != 0 && !name.empty() &&
           name.find_first_of(" \t\n\v\f\r") == std::string_view::npos) {
         functions.emplace(symbol.st_value, name);
@@ -45,7 +47,8 @@ Functions read_system_map(const std::string& map) {
     Address address = 0;
     std::string type, name;
     std::istringstream(line) >> std::hex >> address >> type >> name;
-    if (!name.empty() && (text::lower(type) == "t" || type == "W")) functions.emplace(address, name);
+    if (!name.empty() && (text::lower(type) == "t" || type == "W"))
+      functions.emplace(address, name);
   }
   return functions;
 }
@@ -64,7 +67,8 @@ Functions read_functions(const fs::path& path) {
 std::string function_list(const Kernel& kernel, const BootOptions::Path& file) {
   Functions functions = read_functions(file.value_or(kernel.image));
   if (file && functions.empty()) {
-    throw BootError(text::cat(text::quote(file->string()), " names no function; give a System.map or an ELF file"));
+    throw BootError(text::cat(text::quote(file->string()),
+                              " names no function; give a System.map or an ELF file"));
   }
   const fs::path beside = fs::absolute(kernel.given).parent_path();
   for (const fs::path& map : {beside / ("System.map-" + kernel.version), beside / "System.map",
@@ -72,7 +76,8 @@ std::string function_list(const Kernel& kernel, const BootOptions::Path& file) {
     if (functions.empty() && access(map.c_str(), R_OK) == 0) functions = read_functions(map);
   }
   std::string list;
-  for (const auto& [address, name] : functions) list += text::cat(text::hex_digits(address), ' ', name, '\n');
+  for (const auto& [address, name] : functions)
+    list += text::cat(text::hex_digits(address), ' ', name, '\n');
   return list;
 }
 

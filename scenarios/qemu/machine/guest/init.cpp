@@ -1,6 +1,6 @@
 // The guest's first process. It mounts the host's files, runs the command and carries its streams.
-#include <fcntl.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <net/if.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -37,7 +37,10 @@ Answer ask(Request request, std::string_view bytes = {}) {
   message[0] = static_cast<char>(request);
   const std::size_t size = 1 + bytes.copy(&message[1], message.size() - 1);
   std::uint32_t eax = call_leaf;
-  asm volatile("cpuid" : "+a"(eax) : "S"(message.data()), "D"(size) : "rbx", "rcx", "rdx", "memory");
+  asm volatile("cpuid"
+               : "+a"(eax)
+               : "S"(message.data()), "D"(size)
+               : "rbx", "rcx", "rdx", "memory");
   return {static_cast<Reply>(message[0]), {&message[1], eax - 1}};
 }
 
@@ -47,18 +50,24 @@ void require(bool done, const std::string& what, const char* advice = "") {
   _exit(1);
 }
 
-/// One that does not load is missed only if a mount then fails.
+/// Which needs which differs between kernels, so those that fail get a second try. One that fails
+/// again is missed only if a mount then fails.
 void load_modules() {
-  constexpr int compressed = 4;
+  const auto loads = [](const std::string& path) {
+    constexpr int compressed = 4;
+    const int file = open(path.c_str(), O_RDONLY);
+    const long result = syscall(SYS_finit_module, file, "", path.ends_with(".ko") ? 0 : compressed);
+    close(file);
+    return result == 0;
+  };
   dirent** found = nullptr;
   const int count = scandir(module_folder, &found, nullptr, alphasort);
+  std::vector<std::string> failed;
   for (int index = 0; index < count; ++index) {
     const std::string path = std::string(module_folder) + '/' + found[index]->d_name;
-    if (path.ends_with('.')) continue;
-    const int file = open(path.c_str(), O_RDONLY);
-    syscall(SYS_finit_module, file, "", path.ends_with(".ko") ? 0 : compressed);
-    close(file);
+    if (!path.ends_with('.') && !loads(path)) failed.push_back(path);
   }
+  std::for_each(failed.begin(), failed.end(), loads);
 }
 
 bool mount_at(const std::string& folder, const char* type, const char* source,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/arch/x86.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::boot {
@@ -21,13 +20,6 @@ bool is_of_memory(Signal signal) {
 /// An instruction's fetch, its load and its store can each reach the last cache.
 std::uint8_t ceiling_for(const Needs& needs) { return needs.memory ? 3 : 1; }
 
-bool records_branches(const model::Hardware& hardware) {
-  namespace msr = arch::x86::msr;
-  return ((hardware.peek(msr::debug_control).value_or(0) |
-           hardware.peek(msr::arch_lbr_control).value_or(0)) & 1) != 0 ||
-         (hardware.peek(0xc000010f).value_or(0) & 0x40) != 0;
-}
-
 }  // namespace
 
 CycleFeed::CycleFeed(model::Device& device) : device_(device) {
@@ -38,9 +30,11 @@ CycleFeed::CycleFeed(model::Device& device) : device_(device) {
 
 void CycleFeed::review() {
   const auto latency_code = model::x86::chip_of(device_.cpu())->load_latency_code;
-  const Signal latency = latency_code ? device_.signals().table().find(*latency_code).value_or(Signal::none) : Signal::none;
+  const Signal latency = latency_code
+                             ? device_.signals().table().find(*latency_code).value_or(Signal::none)
+                             : Signal::none;
   needs_ = {};
-  needs_.cycles = needs_.branches = records_branches(device_.hardware());
+  needs_.cycles = needs_.branches = device_.hardware().records_branches();
   steady_.clear();
   for (const model::Counter* counter : device_.hardware().counters()) {
     if (counter->gate(Mode::user) != nullptr && counter->gate(Mode::kernel) != nullptr) continue;
@@ -74,7 +68,8 @@ void CycleFeed::plan() {
   // Something is near. It matters in mid-block only if it is not the overflow of a branch event.
   const auto counts = [this](const model::Counter* each) { return each->gate(mode_) == nullptr; };
   Cycle steady = needs_.loads ? 0 : device_.quiet_cycles(mode_, 0);
-  if (!needs_.loads && !device_.is_watched() && std::none_of(steady_.begin(), steady_.end(), counts)) {
+  if (!needs_.loads && !device_.is_watched() &&
+      std::none_of(steady_.begin(), steady_.end(), counts)) {
     steady = device_.pmi() ? model::never : device_.pending().next_due() - device_.now() - 1;
   }
   for (const model::Counter* counter : steady_) {
@@ -130,7 +125,8 @@ void CycleFeed::flush(Address next) {
 
 void CycleFeed::run_batch(std::uint32_t cycles, std::size_t branches) {
   if (branches == 0 && used_lanes_.empty()) {
-    for (Cycle left = cycles; left != 0;) left -= device_.retire(Work{.cycles = left, .mode = mode_});
+    for (Cycle left = cycles; left != 0;)
+      left -= device_.retire(Work{.cycles = left, .mode = mode_});
     return;
   }
   const Batch batch{.cycles = cycles,
@@ -144,12 +140,14 @@ void CycleFeed::run_batch(std::uint32_t cycles, std::size_t branches) {
 
 void CycleFeed::run_last_cycle(const BatchBranch* branch) {
   levels_.clear();
-  for (const SignalLane& lane : used_lanes_) levels_.push_back({lane.signal, lane.values[cycles_ - 1]});
+  for (const SignalLane& lane : used_lanes_)
+    levels_.push_back({lane.signal, lane.values[cycles_ - 1]});
   Work work{.mode = mode_,
             .ip = last_,
             .length = static_cast<std::uint8_t>(next_ - last_),
             .signals = levels_};
-  if (branch != nullptr) work.branch = {branch->kind, branch->to, branch->taken, branch->mispredicted};
+  if (branch != nullptr)
+    work.branch = {branch->kind, branch->to, branch->taken, branch->mispredicted};
   if (access_cycle_ == cycles_) {
     work.data_address = data_address_;
     if (load_) work.loads = {&*load_, 1};
@@ -157,7 +155,8 @@ void CycleFeed::run_last_cycle(const BatchBranch* branch) {
   device_.retire(work);
 }
 
-void CycleFeed::transfer(Address from, std::uint8_t length, Address to, Mode to_mode, bool retires) {
+void CycleFeed::transfer(Address from, std::uint8_t length, Address to, Mode to_mode,
+                         bool retires) {
   static constexpr std::array<SignalLevel, 2> nothing_retired{
       {{Signal::instructions, 0}, {Signal::branches, 0}}};
   device_.retire(Work{.mode = std::exchange(mode_, to_mode),

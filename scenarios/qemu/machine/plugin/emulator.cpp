@@ -56,12 +56,12 @@ void Emulator::find_registers() {
 }
 
 void Emulator::find_translation_flags() {
-  constexpr std::uint32_t counts_instructions = 0x20000;
   usual_flags_ = translation_flags_now_(cpu_);
-  if ((usual_flags_ & counts_instructions) == 0) {
+  if (*Exported<int>("use_icount").get() == 0) {
     throw std::runtime_error("the guest must run under software emulation, with -icount");
   }
-  for (auto* word = static_cast<std::uint32_t*>(cpu_); word < static_cast<void*>(registers_); ++word) {
+  for (auto* word = static_cast<std::uint32_t*>(cpu_); word < static_cast<void*>(registers_);
+       ++word) {
     if (*word != usual_flags_) continue;
     *word ^= 1;
     if (translation_flags_now_(cpu_) != usual_flags_) translation_flags_ = word;
@@ -164,7 +164,8 @@ Emulator::Interrupt Emulator::deliverable(int requests) const {
 
 bool Emulator::is_in_service(unsigned vector) const {
   std::uint32_t bits = 0;
-  access_physical_(apic_base + apic_in_service + Address{vector} / 32 * 16, &bits, sizeof bits, false);
+  access_physical_(apic_base + apic_in_service + Address{vector} / 32 * 16, &bits, sizeof bits,
+                   false);
   return (bits >> vector % 32 & 1) != 0;
 }
 

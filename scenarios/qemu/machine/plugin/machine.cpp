@@ -43,14 +43,17 @@ GuestMachine::GuestMachine(LauncherLink launcher, Release& release, void (*pause
       port_(emulator_, device_, cpu_, routines_) {
   device_.connect(emulator_);
   device_.set_latency([this, dice = std::mt19937_64(settings_.seed)]() mutable {
-    return settings_.least_latency + dice() % (settings_.most_latency - settings_.least_latency + 1);
+    return settings_.least_latency +
+           dice() % (settings_.most_latency - settings_.least_latency + 1);
   });
-  for (std::size_t at = 0; settings_.muted[at] != '\0'; at += std::strlen(&settings_.muted[at]) + 1) {
+  for (std::size_t at = 0; settings_.muted[at] != '\0';
+       at += std::strlen(&settings_.muted[at]) + 1) {
     device_.monitors().mute(&settings_.muted[at]);
   }
 
   const std::string writes = launcher_.ask(Request::earlier_writes);
-  for (std::size_t at = 1; at + sizeof(RegisterWrite) <= writes.size(); at += sizeof(RegisterWrite)) {
+  for (std::size_t at = 1; at + sizeof(RegisterWrite) <= writes.size();
+       at += sizeof(RegisterWrite)) {
     RegisterWrite write;
     std::memcpy(&write, &writes[at], sizeof write);
     device_.write(static_cast<RegisterNumber>(write.number), write.value);
@@ -64,28 +67,32 @@ void GuestMachine::attach(const Emulator::Hooks& hooks) {
   }
   if (settings_.timeline[0] != '\0') {
     model::OutputFile& file = timeline_file_.emplace(settings_.timeline.data());
-    timeline_.emplace(device_, [&file](std::string_view line) { file.write(line); }, settings_.from_pmi);
+    timeline_.emplace(
+        device_, [&file](std::string_view line) { file.write(line); }, settings_.from_pmi);
   }
   if (settings_.vcd[0] != '\0') {
-    vcd_.emplace(device_, settings_.vcd.data(),
-                 model::CycleWindow{settings_.first_cycle, settings_.last_cycle, settings_.from_pmi},
-                 settings_.plain_vcd ? model::VcdDialect::plain : model::VcdDialect::gtkwave);
+    vcd_.emplace(
+        device_, settings_.vcd.data(),
+        model::CycleWindow{settings_.first_cycle, settings_.last_cycle, settings_.from_pmi},
+        settings_.plain_vcd ? model::VcdDialect::plain : model::VcdDialect::gtkwave);
   }
   launcher_.ask(Request::started);
 }
 
 bool GuestMachine::is_call() const {
-  return settings_.serves_guest && static_cast<std::uint32_t>(emulator_[Emulator::rax]) == call_leaf;
+  return settings_.serves_guest &&
+         static_cast<std::uint32_t>(emulator_[Emulator::rax]) == call_leaf;
 }
 
 void GuestMachine::call(unsigned length) {
   cpu_.begin_instruction();
   const Address buffer = emulator_[Emulator::rsi];
   std::string message(std::min<std::size_t>(emulator_[Emulator::rdi], longest_message), '\0');
-  const bool is_valid = emulator_.copy(buffer, message.data(), message.size(), false) &&
-                        !message.empty() &&
-                        static_cast<std::uint8_t>(message[0]) <= static_cast<std::uint8_t>(Request::failed);
-  std::string reply = is_valid ? launcher_.exchange(message) : std::string{static_cast<char>(Reply::closed)};
+  const bool is_valid =
+      emulator_.copy(buffer, message.data(), message.size(), false) && !message.empty() &&
+      static_cast<std::uint8_t>(message[0]) <= static_cast<std::uint8_t>(Request::failed);
+  std::string reply =
+      is_valid ? launcher_.exchange(message) : std::string{static_cast<char>(Reply::closed)};
   emulator_.copy(buffer, reply.data(), reply.size(), true);
   emulator_[Emulator::rax] = reply.size();
   cpu_.retire_instruction(length);
@@ -118,8 +125,9 @@ void GuestMachine::finish() {
                                        ", so nothing is shown from PMI ", settings_.from_pmi));
   }
   if (cpu_.lost_blocks() != 0) {
-    launcher_.ask(Request::notice, cat("the counts may be low: pmusim could not follow the guest out of ",
-                                       text::counted(cpu_.lost_blocks(), "block"), " of code"));
+    launcher_.ask(Request::notice,
+                  cat("the counts may be low: pmusim could not follow the guest out of ",
+                      text::counted(cpu_.lost_blocks(), "block"), " of code"));
   }
 }
 

@@ -25,7 +25,8 @@ constexpr int loads_and_stores = 3;
 struct Interface {
   Exported<std::size_t(QemuBlock*)> count{"qemu_plugin_tb_n_insns"};
   Exported<QemuInstruction*(QemuBlock*, std::size_t)> instruction{"qemu_plugin_tb_get_insn"};
-  Exported<void(QemuBlock*, Callback*, int, void*)> at_block{"qemu_plugin_register_vcpu_tb_exec_cb"};
+  Exported<void(QemuBlock*, Callback*, int, void*)> at_block{
+      "qemu_plugin_register_vcpu_tb_exec_cb"};
   Exported<void(QemuInstruction*, Callback*, int, void*)> at_instruction{
       "qemu_plugin_register_vcpu_insn_exec_cb"};
   Exported<void(QemuInstruction*, MemoryCallback*, int, int, void*)> at_memory{
@@ -52,7 +53,9 @@ auto guarded(const Call& call) -> decltype(call()) {
   }
 }
 
-void* as_data(std::uintptr_t number) { return reinterpret_cast<void*>(number); }  // NOLINT(performance-no-int-to-ptr)
+void* as_data(std::uintptr_t number) {
+  return reinterpret_cast<void*>(number);
+}  // NOLINT(performance-no-int-to-ptr)
 
 void on_pause() {
   guarded([] { machine->cpu().on_pause(); });
@@ -125,15 +128,18 @@ void on_flush(PluginId /*id*/) {
 void on_machine_built(void* /*notifier*/, void* /*data*/) {
   const Emulator::Hooks hooks{
       .exception = [](void* /*cpu*/) { guarded([] { machine->cpu().on_exception(); }); },
-      .interrupt = [](void* /*cpu*/, int requests) {
-        return guarded([&] { return machine->cpu().on_interrupt(requests); });
-      },
-      .read_lvtpc = [](void* /*data*/, std::uint64_t offset, unsigned /*size*/) {
-        return guarded([&] { return offset == 0 ? machine->cpu().read_lvtpc() : 0; });
-      },
-      .write_lvtpc = [](void* /*data*/, std::uint64_t offset, std::uint64_t value, unsigned /*size*/) {
-        if (offset == 0) guarded([&] { machine->cpu().write_lvtpc(value); });
-      }};
+      .interrupt =
+          [](void* /*cpu*/, int requests) {
+            return guarded([&] { return machine->cpu().on_interrupt(requests); });
+          },
+      .read_lvtpc =
+          [](void* /*data*/, std::uint64_t offset, unsigned /*size*/) {
+            return guarded([&] { return offset == 0 ? machine->cpu().read_lvtpc() : 0; });
+          },
+      .write_lvtpc =
+          [](void* /*data*/, std::uint64_t offset, std::uint64_t value, unsigned /*size*/) {
+            if (offset == 0) guarded([&] { machine->cpu().write_lvtpc(value); });
+          }};
   guarded([&] { machine->attach(hooks); });
 }
 
@@ -142,7 +148,8 @@ struct QemuVersion {
 };
 
 QemuVersion qemu_version() {
-  const auto query = reinterpret_cast<QemuVersion** (*)(void*)>(dlsym(RTLD_DEFAULT, "qmp_query_version"));
+  const auto query =
+      reinterpret_cast<QemuVersion** (*)(void*)>(dlsym(RTLD_DEFAULT, "qmp_query_version"));
   return query != nullptr ? **query(nullptr) : QemuVersion{};
 }
 
@@ -155,7 +162,8 @@ Release* make_release() {
   const QemuVersion version = qemu_version();
   if (version.major == 7 && version.minor == 2) return make_qemu_7_2();
   if (version.major == 10 && version.minor == 0) return make_qemu_10_0();
-  throw std::runtime_error(text::cat("pmusim's plugin does not know QEMU ", version.major, '.', version.minor));
+  throw std::runtime_error(
+      text::cat("pmusim's plugin does not know QEMU ", version.major, '.', version.minor));
 }
 
 void install(PluginId id) {
@@ -169,7 +177,8 @@ void install(PluginId id) {
   Exported<void(void*)>("qemu_add_machine_init_done_notifier")(notifier.data());
   Exported<void(void (*)(void*), void*)>("qemu_register_reset")(
       +[](void* /*data*/) { guarded([] { machine->cpu().on_reset(); }); }, nullptr);
-  Exported<void(PluginId, void (*)(PluginId, QemuBlock*))>("qemu_plugin_register_vcpu_tb_trans_cb")(id, on_translation);
+  Exported<void(PluginId, void (*)(PluginId, QemuBlock*))>("qemu_plugin_register_vcpu_tb_trans_cb")(
+      id, on_translation);
   Exported<void(PluginId, void (*)(PluginId))>("qemu_plugin_register_flush_cb")(id, on_flush);
   Exported<void(PluginId, void (*)(PluginId, void*), void*)>("qemu_plugin_register_atexit_cb")(
       id, +[](PluginId /*id*/, void* /*data*/) { guarded([] { machine->finish(); }); }, nullptr);
@@ -179,8 +188,9 @@ void install(PluginId id) {
 }  // namespace pmusim::boot
 
 /// Its one argument is "socket=N".
-extern "C" __attribute__((visibility("default"))) int qemu_plugin_install(
-    std::uint64_t id, const void* /*info*/, int argc, char** argv) {
+extern "C" __attribute__((visibility("default"))) int qemu_plugin_install(std::uint64_t id,
+                                                                          const void* /*info*/,
+                                                                          int argc, char** argv) {
   namespace boot = pmusim::boot;
   constexpr std::string_view key = "socket=";
   if (argc != 1 || !std::string_view(argv[0]).starts_with(key)) return 1;

@@ -58,7 +58,9 @@ bool PmuPort::run(Access access, unsigned length) {
   } else if (access == Access::wrmsr) {
     done = write(length);
   } else {
-    done = read({access == Access::rdpmc ? Space::rdpmc : Space::registers, low_half(Emulator::rcx)}, length);
+    done =
+        read({access == Access::rdpmc ? Space::rdpmc : Space::registers, low_half(Emulator::rcx)},
+             length);
   }
   cpu_.end_instruction();
   return done;

@@ -18,7 +18,8 @@ struct QemuInstruction;
 template <class Type>
 class Exported {
  public:
-  explicit Exported(const char* name) : address_(reinterpret_cast<Type*>(dlsym(RTLD_DEFAULT, name))) {
+  explicit Exported(const char* name)
+      : address_(reinterpret_cast<Type*>(dlsym(RTLD_DEFAULT, name))) {
     if (address_ == nullptr) {
       throw std::runtime_error(std::string("this build of QEMU does not export ") + name +
                                "; use Debian's package qemu-system-x86");

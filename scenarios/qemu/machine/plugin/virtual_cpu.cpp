@@ -30,9 +30,11 @@ void VirtualCpu::retire_up_to(const GuestBlock& block, std::uint32_t end) {
   auto touch = touches_.begin();
   for (std::uint32_t index = retired_; index < end; ++index) {
     feed_.add(1, address(index), address(index + 1));
-    feed_.add_access(AccessKind::fetch, address(index), block.offsets[index + 1] - block.offsets[index]);
+    feed_.add_access(AccessKind::fetch, address(index),
+                     block.offsets[index + 1] - block.offsets[index]);
     for (; touch != touches_.end() && touch->index <= index; ++touch) {
-      feed_.add_access(touch->store ? AccessKind::store : AccessKind::load, touch->address, touch->size);
+      feed_.add_access(touch->store ? AccessKind::store : AccessKind::load, touch->address,
+                       touch->size);
     }
   }
   touches_.clear();
@@ -49,14 +51,16 @@ void VirtualCpu::settle(Address next, bool exception, unsigned lead) {
     const auto index = block.index_at(next - start_);
     if (!index) ++lost_blocks_;
     retire_up_to(block, index.value_or(0));
-  } else if (at_last && (exception || block.ending == Ending::plain || block.ending == Ending::halt)) {
+  } else if (at_last &&
+             (exception || block.ending == Ending::plain || block.ending == Ending::halt)) {
     retire_up_to(block, block.size - 1);
   } else if (block.ending == Ending::far_branch || block.ending == Ending::interrupt_return) {
     end_far(block, next);
   } else {
     retire_up_to(block, block.size);
     if (block.ending == Ending::repeat && at_last) feed_.withhold();
-    if (block.ending == Ending::near_branch && feed_.needs().branches) feed_.add_branch(block.branch, next);
+    if (block.ending == Ending::near_branch && feed_.needs().branches)
+      feed_.add_branch(block.branch, next);
     if (block.ending == Ending::halt) unseen_since_ = emulator_.clock();
   }
   retired_ = 0;
@@ -76,7 +80,8 @@ void VirtualCpu::end_far(const GuestBlock& block, Address next) {
   const Address from = start_ + block.last;
   retire_up_to(block, block.size - 1);
   flush(from);
-  feed_.transfer(from, static_cast<std::uint8_t>(block.end - block.last), next, emulator_.mode(), true);
+  feed_.transfer(from, static_cast<std::uint8_t>(block.end - block.last), next, emulator_.mode(),
+                 true);
   if (block.ending == Ending::interrupt_return && !frames_.empty()) {
     if (frames_.back()) device_.return_from_pmi();
     frames_.pop_back();
@@ -143,7 +148,8 @@ void VirtualCpu::evict(const Eviction& eviction) {
   const auto value = [this](std::uint8_t name) {
     return name == Eviction::no_register ? 0 : emulator_[name];
   };
-  const Address address = value(eviction.base) + value(eviction.index) * eviction.scale + eviction.displacement;
+  const Address address =
+      value(eviction.base) + value(eviction.index) * eviction.scale + eviction.displacement;
   switch (eviction.kind) {
     case Eviction::Kind::line:
       return feed_.memory().flush_line(address);
@@ -210,7 +216,9 @@ bool VirtualCpu::on_interrupt(int requests) {
   const bool awaits_vector = sent_ && !awaits_nmi && !emulator_.is_in_service(vector);
   const bool handled = emulator_.deliver_interrupt(requests);
   if (emulator_[Emulator::rip] != from || emulator_[Emulator::rsp] != stack) {
-    const bool is_pmi = kind == Emulator::Interrupt::nmi ? awaits_nmi : awaits_vector && emulator_.is_in_service(vector);
+    const bool is_pmi = kind == Emulator::Interrupt::nmi
+                            ? awaits_nmi
+                            : awaits_vector && emulator_.is_in_service(vector);
     enter_handler(from, 0, false, is_pmi);
   }
   return handled;

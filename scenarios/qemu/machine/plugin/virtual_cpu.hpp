@@ -101,13 +101,13 @@ class VirtualCpu {
 
   const GuestBlock* block_ = nullptr;  ///< The one that runs, until it is settled.
   Address start_ = 0;
-  bool is_smooth_ = false;  ///< Nothing but the cycles of whole blocks needs care.
+  bool is_smooth_ = false;     ///< Nothing but the cycles of whole blocks needs care.
   std::uint32_t retired_ = 0;  ///< Of that block, if an access to LVTPC broke into it.
   std::vector<Touch> touches_;
   GuestBlock flushed_;
 
   std::int64_t steps_left_ = 0;
-  std::optional<std::uint64_t> lvtpc_write_;  ///< It lands as its instruction retires.
+  std::optional<std::uint64_t> lvtpc_write_;       ///< It lands as its instruction retires.
   std::optional<std::uint64_t> unseen_since_ = 0;  ///< On the guest's clock, while idle or halted.
   bool pause_asked_ = false;
   std::optional<std::uint64_t> sent_;  ///< LVTPC as the PMI on the line was sent.
