@@ -4,6 +4,7 @@
 
 #include "model/arch/text.hpp"
 #include "model/observe/output_file.hpp"
+#include "scenarios/cli/boot/boot_command.hpp"
 #include "scenarios/cli/command.hpp"
 #include "scenarios/cli/scenario_options.hpp"
 
@@ -16,7 +17,7 @@ std::vector<Command> commands() {
   return {
       run_command(),  //
       step_command(), sweep_command(), schedule_command(), decode_command(),
-      list_command(), stat_command(),  record_command(),
+      list_command(), stat_command(),  record_command(),   boot_command(),
   };
 }
 
