@@ -4,19 +4,32 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
+#include "model/core/recorder.hpp"
 #include "scenarios/programs/trace_step.hpp"
 
 namespace pmusim::runner {
+namespace {
 
 using model::BusAddress;
+
+model::RunLimits with_flag_names(model::RunLimits limits) {
+  limits.names = {"--max-cycles", "--max-steps", "--max-storm", "--timeout"};
+  return limits;
+}
+
+}  // namespace
 
 Run::Run(const Scenario& scenario, const RunOptions& options)
     : scenario_(scenario),
       strict_(options.strict),
-      system_(scenario.cpu, {scenario.timing, options.engine, options.limits, scenario.signals}),
+      system_(scenario.cpu, {scenario.timing, options.engine, with_flag_names(options.limits), scenario.signals}),
       core_(system_.core()),
       variables_(scenario.variables.size()),
-      reached_(scenario.checks.size()) {}
+      verdicts_(scenario, system_.device()) {
+  core_.set_latencies(scenario.pmi_latencies);
+  for (const std::string& kind : scenario.muted) system_.device().monitors().mute(kind);
+  for (const std::string& kind : options.muted) system_.device().monitors().mute(kind);
+}
 
 void Run::boot() {
   constexpr std::size_t most_groups = 2048;
@@ -37,9 +50,9 @@ void Run::execute() {
       core_.set_handler([this](const InterruptFrame& /*frame*/) { perform(scenario_.on_pmi); });
     }
     perform(scenario_.steps);
-    judge_end();
+    verdicts_.judge_end(strict_);
   } catch (const model::RunError& error) {
-    failures_.push_back({current_step(), core_.now(), error.what()});
+    verdicts_.fail(current_step(), error.what());
   }
   system_.device().settle();
 }
@@ -48,20 +61,29 @@ void Run::perform(const Steps& steps) {
   const Offset caller = current_;
   for (const Step& step : steps) {
     current_ = step.offset;
-    if (!std::holds_alternative<step::Execute>(step.action)) core_.budget().spend();
+    if (!std::holds_alternative<step::Retire>(step.action)) core_.budget().spend();
+    if (model::Recorder* recorder = core_.recorder()) recorder->step(step.offset);
     std::visit([this](const auto& action) { perform(action); }, step.action);
     core_.take_interrupts();
   }
   current_ = caller;
 }
 
+std::uint64_t Run::pinned(std::uint64_t value) const {
+  if (model::Recorder* recorder = core_.recorder()) recorder->pin(value);
+  return value;
+}
+
 std::uint64_t Run::evaluate(const Formula& formula) {
+  const auto read = [this](VariableId id) {
+    if (variable(id)) return *variable(id);
+    throw BadNumber(text::cat(text::quote(scenario_.variables[static_cast<std::size_t>(id)]),
+                              " has no value yet; read or set it before this step"));
+  };
+  model::Recorder* const recorder = core_.recorder();
   try {
-    const std::uint64_t result = formula.expression.evaluate([this](VariableId id) {
-      if (variable(id)) return *variable(id);
-      throw BadNumber(text::cat(text::quote(scenario_.variables[static_cast<std::size_t>(id)]),
-                                " has no value yet; read or set it before this step"));
-    });
+    const std::uint64_t result =
+        formula.expression.evaluate(read, recorder != nullptr ? &recorder->pins() : nullptr);
     formula.range.check(result, formula.key);
     return result;
   } catch (const BadNumber& error) {
@@ -70,15 +92,19 @@ std::uint64_t Run::evaluate(const Formula& formula) {
   }
 }
 
-void Run::perform(const step::Execute& step) {
-  if (!step.patches.empty()) {
-    step::Execute patched{step.work, step.halt, step.signals, step.offcore, step.loads};
-    for (const auto& patch : step.patches) patch.apply(patched, value(patch.number));
-    return perform(patched);
-  }
-  if (step.work.cycles == 0) core_.budget().spend();
-  if (step.halt) return core_.halt(step.work.cycles, step.work.mode);
+void Run::perform(const step::Retire& step) {
+  const step::Execute& rest = *step.rest;
+  if (rest.patches.empty()) return retire(rest, step.cycles);
+  step::Execute patched{rest.work, rest.halt, rest.signals, rest.offcore, rest.loads};
+  for (const auto& patch : rest.patches) patch.apply(patched, amount(patch.number));
+  retire(patched, patched.work.cycles);
+}
+
+void Run::retire(const step::Execute& step, Cycle cycles) {
+  if (cycles == 0) core_.budget().spend();
+  if (step.halt) return core_.halt(cycles, step.work.mode);
   Work work = step.work;
+  work.cycles = cycles;
   work.signals = step.signals;
   work.offcore = step.offcore;
   work.loads = step.loads;
@@ -95,27 +121,41 @@ void Run::perform(const step::Repeat& step) {
   for (std::uint64_t done = 0; done < count; ++done) perform(step.body);
 }
 
+void Run::perform(const step::Routine& step) {
+  const model::RoutineNames::Number caller = core_.begin_routine(step.name);
+  perform(scenario_.blocks[step.block]);
+  core_.end_routine(caller);
+}
+
+void Run::perform(const step::If& step) {
+  perform(pinned(amount(step.condition) != 0) != 0 ? step.then : step.otherwise);
+}
+
 void Run::perform(const step::Read& step) {
-  const BusAddress address{step.space, static_cast<std::uint32_t>(value(step.number))};
+  const BusAddress address{step.space, static_cast<std::uint32_t>(value(step.number)), step.subleaf};
   std::vector<std::uint64_t> words;
   if (step.space != BusAddress::Space::cpuid) {
     if (const auto word = core_.read(address)) words = {*word};
-  } else if (const auto leaf = core_.cpuid(address.number)) {
+  } else if (const auto leaf = core_.cpuid(address.number, address.subleaf)) {
     words = {leaf->eax, leaf->ebx, leaf->ecx, leaf->edx};
   }
   for (std::size_t at = 0; at < step.results.size() && at < words.size(); ++at)
     variable(step.results[at]) = words[at];
-  judge_access(words.empty(), step.must_fault, address, std::nullopt);
+  verdicts_.judge_access(current_, words.empty(), step.must_fault, address, std::nullopt);
 }
 
 void Run::perform(const step::Write& step) {
   const auto number = static_cast<RegisterNumber>(value(step.number));
-  const std::uint64_t word = value(step.value);
-  judge_access(!core_.write(number, word), step.must_fault, {.number = number}, word);
+  const std::uint64_t word = amount(step.value);  // The recorder knows which registers are linear.
+  verdicts_.judge_access(current_, !core_.write(number, word), step.must_fault, {.number = number}, word);
 }
 
 void Run::perform(const step::LoadWord& step) {
-  variable(step.result) = system_.memory().load(value(step.address));
+  // A PEBS record can hold an ip, a time or a count, but part of one is not linear.
+  const Address address = value(step.address);
+  const std::uint64_t word = system_.memory().load(address);
+  if (model::Recorder* recorder = core_.recorder()) recorder->number(word);
+  variable(step.result) = address % sizeof word == 0 ? word : pinned(word);
 }
 
 void Run::perform(const step::StoreWord& step) {
@@ -129,12 +169,17 @@ void Run::perform(const step::Claim& /*step*/) {
   system_.firmware_port().claim();
 }
 
+void Run::perform(const step::Inject& step) {
+  const Cycle latency = amount(step.latency);
+  step.from_another_device ? core_.inject_nmi(latency) : core_.inject_pmi(latency);
+}
+
 void Run::perform(const step::Open& step) {
   driver::EventRequest request = *step.request;
-  request.period = value(step.period);
+  request.period = amount(step.period);
   request.keep_samples = value(step.keep_samples);
   try {
-    judge_outcome(firmware_->driver().open(std::move(request)), step.error, step.request->name);
+    verdicts_.judge_outcome(current_, firmware_->driver().open(std::move(request)), step.error, step.request->name);
   } catch (const driver::BadEvent& error) {
     throw model::RunError(error.what());  // The CPUID model has led the driver to other names.
   }
@@ -145,14 +190,14 @@ void Run::perform(const step::Control& step) {
   driver::Driver& driver = firmware_->driver();
   if (step.action == Action::period) {
     for (const std::string& event : step.events)
-      judge_outcome(driver.set_period(event, value(step.period)), step.error, event);
+      verdicts_.judge_outcome(current_, driver.set_period(event, amount(step.period)), step.error, event);
     return;
   }
   const auto call = step.action == Action::enable    ? &driver::Driver::enable
                     : step.action == Action::disable ? &driver::Driver::disable
                     : step.action == Action::close   ? &driver::Driver::close
                                                      : &driver::Driver::reset;
-  judge_outcome((driver.*call)(step.events), step.error, text::listed(step.events));
+  verdicts_.judge_outcome(current_, (driver.*call)(step.events), step.error, text::listed(step.events));
 }
 
 void Run::perform(const step::Tick& step) {
@@ -160,6 +205,12 @@ void Run::perform(const step::Tick& step) {
     core_.budget().spend();
     firmware_->driver().tick();
   }
+}
+
+void Run::perform(const step::Expect& step) {
+  const auto evaluate = [this](const Number& number) { return amount(number); };
+  verdicts_.judge_check(
+      step.check, match(scenario_.checks[step.check].matcher, state(), evaluate, core_.recorder()));
 }
 
 }  // namespace pmusim::runner

@@ -1,14 +1,12 @@
 // One run of a scenario, on a machine of its own.
 #pragma once
 
-#include <map>
 #include <optional>
-
 #include <string>
 #include <vector>
 
 #include "scenarios/runner/firmware.hpp"
-#include "scenarios/runner/match.hpp"
+#include "scenarios/runner/verdicts.hpp"
 
 namespace pmusim::runner {
 
@@ -16,17 +14,7 @@ struct RunOptions {
   model::Engine engine = model::Engine::skip;
   model::RunLimits limits{};
   bool strict = false;  ///< A warning of a kind that no check names is a failure.
-};
-
-struct Failure {
-  Location where;
-  Cycle cycle = 0;
-  std::string message;
-  /// These three are empty unless two values differ.
-  std::string path{};
-  std::string expected{};
-  std::string actual{};
-  std::uint64_t count = 1;  ///< The cycle and the values are those of the first time.
+  std::vector<std::string> muted{};  ///< Kinds of warning, besides those that the scenario mutes.
 };
 
 class Run {
@@ -49,47 +37,47 @@ class Run {
   /// 0 before the first step and after the last.
   Offset current_offset() const { return current_; }
 
-  const std::vector<Failure>& failures() const { return failures_; }
-  bool passed() const { return failures_.empty(); }
+  const std::vector<Failure>& failures() const { return verdicts_.failures(); }
+  bool passed() const { return failures().empty(); }
   /// How many `expect` steps, faults and errors were checked, each counted once.
-  std::size_t checks_made() const;
+  std::size_t checks_made() const { return verdicts_.checks_made(); }
 
  private:
   void boot();
   void perform(const Steps& steps);
-  void perform(const step::Execute& step);
+  void perform(const step::Retire& step);
+  void retire(const step::Execute& step, Cycle cycles);
   void perform(const step::Trace& step);
   void perform(const step::Repeat& step);
   void perform(const step::Do& step) { perform(scenario_.blocks[step.block]); }
-  void perform(const step::If& step) {
-    perform(value(step.condition) != 0 ? step.then : step.otherwise);
-  }
+  void perform(const step::Routine& step);
+  void perform(const step::If& step);
   void perform(const step::Read& step);
   void perform(const step::Write& step);
   void perform(const step::LoadWord& step);
   void perform(const step::StoreWord& step);
-  void perform(const step::Set& step) { variable(step.variable) = value(step.value); }
+  void perform(const step::Set& step) { variable(step.variable) = amount(step.value); }
   void perform(const step::Claim& step);
+  void perform(const step::Interrupts& step) { core_.set_interrupts(step.on); }
+  void perform(const step::Inject& step);
+  void perform(const step::Note& step) { core_.note(step.text); }
   void perform(const step::Open& step);
   void perform(const step::Control& step);
   void perform(const step::Switch& step) { firmware_->driver().switch_task(step.task); }
   void perform(const step::Tick& step);
   void perform(const step::Expect& step);
 
-  std::uint64_t value(const Number& number) {
+  /// For a use that is linear: a length, a period or a count.
+  std::uint64_t amount(const Number& number) {
     return number.formula ? evaluate(*number.formula) : number.constant;
   }
+  /// For any other use.
+  std::uint64_t value(const Number& number) { return pinned(amount(number)); }
+  std::uint64_t pinned(std::uint64_t value) const;
   std::uint64_t evaluate(const Formula& formula);
   std::optional<std::uint64_t>& variable(VariableId id) {
     return variables_[static_cast<std::size_t>(id)];
   }
-
-  void judge_access(bool faulted, bool must_fault, model::BusAddress address,
-                    std::optional<std::uint64_t> written);
-  void judge_outcome(const driver::Driver::Outcome& outcome, std::optional<driver::Errno> expected,
-                     const std::string& event);
-  void judge_end();
-  void fail(const Mismatch& mismatch);
 
   const Scenario& scenario_;
   bool strict_;
@@ -98,11 +86,7 @@ class Run {
   std::optional<Firmware> firmware_;
   Variables variables_;
   Offset current_ = 0;
-
-  std::vector<bool> reached_;
-
-  std::vector<Failure> failures_;
-  std::map<Offset, std::size_t> failure_at_;
+  Verdicts verdicts_;
 };
 
 }  // namespace pmusim::runner

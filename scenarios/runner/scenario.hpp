@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/core/core.hpp"
 #include "model/cpus/registry.hpp"
 #include "model/observe/happening.hpp"
 #include "model/stimulus/signal_table.hpp"
@@ -28,6 +29,8 @@ struct Range {
   /// Throws BadNumber if `value` is outside.
   void check(std::uint64_t value, std::string_view key) const;
 };
+
+inline constexpr Range latency_range{0, 1'000'000'000'000};
 
 /// A number that depends on `reads`, and so is known only as the scenario runs.
 struct Formula {
@@ -78,6 +81,11 @@ struct Execute {
   std::vector<Load> loads{};
   std::vector<Patch> patches{};  ///< For the numbers that are formulas.
 };
+/// Steps that differ only in their length share the rest, so that a long list stays small.
+struct Retire {
+  Cycle cycles = 0;
+  std::shared_ptr<const Execute> rest;
+};
 struct Trace {
   std::string path;
 };
@@ -89,6 +97,10 @@ struct Repeat {
 struct Do {
   std::size_t block;
 };
+struct Routine {
+  std::string name;
+  std::size_t block;
+};
 struct If {
   Number condition;
   Steps then;
@@ -97,9 +109,10 @@ struct If {
 /// `read`, `rdpmc` and `cpuid`.
 struct Read {
   model::BusAddress::Space space;
-  Number number;
-  std::vector<VariableId> results;
   bool must_fault = false;
+  std::uint32_t subleaf = 0;
+  Number number;
+  std::vector<VariableId> results{};
 };
 struct Write {
   Number number;
@@ -119,6 +132,16 @@ struct Set {
   Number value;
 };
 struct Claim {};
+struct Interrupts {
+  bool on;
+};
+struct Inject {
+  bool from_another_device;
+  Number latency;
+};
+struct Note {
+  std::string text;
+};
 struct Open {
   std::shared_ptr<const driver::EventRequest> request;
   Number period;
@@ -144,12 +167,15 @@ struct Expect {
 
 }  // namespace step
 
+using Action =
+    std::variant<step::Retire, step::Trace, step::Repeat, step::Do, step::Routine, step::If,
+                 step::Read, step::Write, step::LoadWord, step::StoreWord, step::Set, step::Claim,
+                 step::Interrupts, step::Inject, step::Note, step::Open, step::Control,
+                 step::Switch, step::Tick, step::Expect>;
+
 struct Step {
   Offset offset = 0;
-  std::variant<step::Execute, step::Trace, step::Repeat, step::Do, step::If, step::Read,
-               step::Write, step::LoadWord, step::StoreWord, step::Set, step::Claim, step::Open,
-               step::Control, step::Switch, step::Tick, step::Expect>
-      action;
+  Action action;
 };
 
 struct Check {
@@ -168,6 +194,7 @@ struct Scenario {
   bool is_long = false;
   std::shared_ptr<const model::PmuDescription> cpu;
   Timing timing;
+  model::PmiLatencies pmi_latencies;
   driver::Switches switches;
   bool uses_driver = false;
 
@@ -179,10 +206,14 @@ struct Scenario {
   /// The check that each step with a `fault` or an `error` makes. Its matcher has only a place.
   std::map<Offset, std::size_t> refusal_checks;
   std::set<std::string> expected_warnings;
+  std::vector<std::string> muted;
 
   std::vector<Steps> blocks;
   Steps on_pmi;
   Steps steps;
+
+  /// What compiling decided from the values of the params. See `model::Recorder`.
+  model::Digest pins;
 };
 
 /// One `--set KEY=VALUE`.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/observe/warning_kinds.hpp"
 #include "scenarios/runner/compile/grammar.hpp"
 #include "scenarios/runner/compile/step_compiler.hpp"
 
@@ -13,9 +14,8 @@ using text::cat;
 using text::quote;
 
 constexpr std::uint64_t format_version = 1;
-constexpr Range latencies{0, 1'000'000'000'000};
-constexpr std::array<std::string_view, 8> settable{"cpu",  "model",  "smt",    "long",
-                                                   "name", "timing", "driver", "params"};
+constexpr std::array<std::string_view, 9> settable{"cpu",  "model",  "smt",    "long",
+                                                   "name", "timing", "driver", "params", "pmi_latencies"};
 
 bool holds_steps(std::string_view key) {
   return key == "steps" || key == "on_pmi" || key == "blocks";
@@ -92,9 +92,24 @@ Timing read_timing(Reader& reader, const Node& node, Timing timing) {
   reader.require_keys(node, grammar::timing_keys);
   for (std::size_t index = 0; index < grammar::timing_keys.size(); ++index) {
     if (const Node* latency = node.find(grammar::timing_keys[index]))
-      timing.*grammar::timing_members[index] = reader.constant(*latency, latencies);
+      timing.*grammar::timing_members[index] = reader.constant(*latency, latency_range);
   }
   return timing;
+}
+
+model::PmiLatencies read_pmi_latencies(Reader& reader, const Node& node) {
+  reader.require(node, Kind::object, R"(latencies by the number of their PMI, such as {"2": 500})");
+  model::PmiLatencies latencies;
+  for (const Node& latency : node.children) {
+    if (latency.key == "comment") continue;
+    const std::uint64_t number = text::parse_unsigned(latency.key).value_or(0);
+    if (number == 0) {
+      reader.fail_at_key(latency,
+                         cat(quote(latency.key), " is not the number of a PMI; the first is 1"));
+    }
+    latencies[number] = reader.constant(latency, latency_range);
+  }
+  return latencies;
 }
 
 driver::Switches read_switches(Reader& reader, const Node& node) {
@@ -135,6 +150,14 @@ void read_settings(Reader& reader, const Node& settings, Scenario& scenario) {
   const Node* timing = settings.find("timing");
   scenario.timing = timing != nullptr ? read_timing(reader, *timing, scenario.cpu->default_timing)
                                       : scenario.cpu->default_timing;
+  if (const Node* latencies = settings.find("pmi_latencies"))
+    scenario.pmi_latencies = read_pmi_latencies(reader, *latencies);
+  if (const Node* kinds = settings.find("mute")) {
+    for (const Node& kind : Reader::one_or_many(*kinds)) {
+      scenario.muted.emplace_back(
+          model::warning_kind::all[reader.word(kind, model::warning_kind::all, "kind of warning")]);
+    }
+  }
   if (const Node* driver = settings.find("driver"))
     scenario.switches = read_switches(reader, *driver);
 }
@@ -167,6 +190,7 @@ Scenario compile(const Document& document, const std::vector<Override>& override
   reader.check_names();
   scenario.variables = reader.variables().names();
   scenario.variable_ids = reader.variables().ids();
+  scenario.pins = reader.pins();
   return scenario;
 }
 

@@ -17,6 +17,14 @@ using text::quote;
 
 constexpr Cycle too_long = model::longest_run + 1;
 
+/// Two nodes have the same spelling only if they compile alike.
+void spell(const Node& node, std::string& out) {
+  out += cat(node.key.size(), ':', node.key, static_cast<int>(node.kind), ':', node.number, ':',
+             node.text.size(), ':', node.text, '[');
+  for (const Node& child : node.children) spell(child, out);
+  out += ']';
+}
+
 }  // namespace
 
 void StepCompiler::compile(const Node& root) {
@@ -49,10 +57,10 @@ Steps StepCompiler::list(const Node& node, Context context, Summary& summary) {
   };
   if (++context.depth > deepest) refuse_depth(node);
   Steps steps;
-  steps.reserve(node.children.size());
-  for (const Node& child : node.children) {
+  steps.reserve(node.size());
+  reader_.for_each_child(node, [&](const Node& child) {
     reader_.require(child, Node::Kind::object, R"(a step, such as {"run": 100})");
-    if (child.children.size() == 1 && child.children.front().key == "comment") continue;
+    if (child.children.size() == 1 && child.children.front().key == "comment") return;
     Summary part;
     steps.push_back({child.offset, action(child, context, part)});
     summary.least_cycles = std::min(summary.least_cycles + part.least_cycles, too_long);
@@ -64,11 +72,11 @@ Steps StepCompiler::list(const Node& node, Context context, Summary& summary) {
                    "with this step the scenario runs for more than 10^16 cycles, the most that can "
                    "be simulated; shorten it");
     }
-  }
+  });
   return steps;
 }
 
-std::string_view StepCompiler::kind_of(const Node& node) const {
+const StepCompiler::Kind& StepCompiler::kind_of(const Node& node) const {
   const auto table = grammar::step_keys();
   const auto is_present = [&](const std::vector<std::string_view>& keys) {
     return node.find(keys.front()) != nullptr;
@@ -84,48 +92,74 @@ std::string_view StepCompiler::kind_of(const Node& node) const {
       }
     }
     reader_.require_keys(node, *kind);
-    return kind->front();
+    return kinds()[static_cast<std::size_t>(kind - table.begin())];
   }
 
-  std::vector<std::string_view> kinds;
-  for (const auto& keys : table) kinds.push_back(keys.front());
+  std::vector<std::string_view> names;
+  for (const auto& keys : table) names.push_back(keys.front());
   for (const Node& child : node.children) {
     const auto has_option = [&](const auto& keys) {
       return std::count(keys.begin(), keys.end(), child.key) != 0;
     };
     if (child.key == "comment" || std::any_of(table.begin(), table.end(), has_option)) continue;
     reader_.fail_at_key(
-        child, cat("unknown step ", quote(child.key), text::did_you_mean(child.key, kinds)));
+        child, cat("unknown step ", quote(child.key), text::did_you_mean(child.key, names)));
   }
   reader_.fail(
-      node, cat("this step does not say what it does; add one of ", text::listed(kinds, " or ")));
+      node, cat("this step does not say what it does; add one of ", text::listed(names, " or ")));
 }
 
-StepCompiler::Action StepCompiler::action(const Node& node, const Context& context,
-                                          Summary& summary) {
-  const std::string_view kind = kind_of(node);
-  if (kind == "run" || kind == "branch" || kind == "halt") {
-    step::Execute step = compile_work(node, reader_, vocabulary_, *scenario_.cpu);
-    summary.least_cycles = step.patches.empty() ? step.work.cycles : 0;
-    return step;
-  }
-  if (kind == "repeat") return repeat(node, context, summary);
-  if (kind == "if") return choice(node, context, summary);
-  if (kind == "do") return call(*node.find(kind), context, summary);
-  summary.only_work = false;
-  if (kind == "trace") return trace(*node.find(kind));
-  if (kind == "expect") {
-    return step::Expect{
-        add_check(compile_check(*node.find(kind), reader_, vocabulary_, scenario_), context)};
-  }
-  const Node* const fault = node.find("fault");
-  if (node.find("error") != nullptr || (fault != nullptr && reader_.boolean(*fault))) {
-    scenario_.refusal_checks[node.offset] = add_check({.offset = node.offset}, context);
-  }
-  return register_step(kind, node, context);
+Action StepCompiler::action(const Node& node, const Context& context, Summary& summary) {
+  const Kind& kind = kind_of(node);
+  const Node& what = *node.find(kind.keys.front());
+  scenario_.uses_driver = scenario_.uses_driver || kind.is_for_driver;
+  const model::Overloaded compile{
+      [&](Action (StepCompiler::*own)(const Place&)) {
+        return (this->*own)({node, what, context, summary});
+      },
+      [&](Action (*of_software)(const software::Written&)) {
+        summary.only_work = false;
+        const software::Written step{node, what, reader_, vocabulary_, context.may_be_handler};
+        if (software::must_be_refused(step))
+          scenario_.refusal_checks[node.offset] = add_check({.offset = node.offset}, context);
+        return of_software(step);
+      }};
+  return std::visit(compile, kind.compile);
 }
 
-step::Trace StepCompiler::trace(const Node& file) const {
+Action StepCompiler::work(const Place& step) {
+  constexpr std::size_t most_shared = 65536;
+  auto whole = std::make_shared<const step::Execute>(
+      compile_work(step.node, reader_, vocabulary_, *scenario_.cpu));
+  const Cycle cycles = whole->work.cycles;
+  if (!whole->patches.empty()) return step::Retire{cycles, whole};
+  step.summary.least_cycles = cycles;
+
+  std::string spelling(step.what.key);
+  for (const Node& child : step.node.children) {
+    if (&child != &step.what || whole->work.branch) spell(child, spelling);
+  }
+  if (shared_work_.size() == most_shared) shared_work_.clear();
+  return step::Retire{cycles, shared_work_.try_emplace(spelling, whole).first->second};
+}
+
+Action StepCompiler::expect(const Place& step) {
+  step.summary.only_work = false;
+  return step::Expect{
+      add_check(compile_check(step.what, reader_, vocabulary_, scenario_), step.context)};
+}
+
+Action StepCompiler::routine(const Place& step) {
+  std::string name = reader_.name(step.what);
+  Steps body = list(reader_.member(step.node, "steps"), step.context, step.summary);
+  step.summary.only_work = false;
+  scenario_.blocks.push_back(std::move(body));
+  return step::Routine{std::move(name), scenario_.blocks.size() - 1};
+}
+
+Action StepCompiler::trace(const Place& step) {
+  const Node& file = step.what;
+  step.summary.only_work = false;
   if (scenario_.cpu->identity.architecture != arch::Architecture::x86) {
     reader_.fail(file, "a trace holds x86-64 code; choose an x86 CPU");
   }
@@ -137,11 +171,11 @@ step::Trace StepCompiler::trace(const Node& file) const {
   } catch (const program::ProgramError& error) {
     reader_.fail(file, error.what());
   }
-  return {path};
+  return step::Trace{path};
 }
 
-step::Repeat StepCompiler::repeat(const Node& node, const Context& context, Summary& summary) {
-  const Node& count = *node.find("repeat");
+Action StepCompiler::repeat(const Place& place) {
+  const auto& [node, count, context, summary] = place;
   step::Repeat step{reader_.number(count, {0, arch::low_bits(63)}),
                     list(reader_.member(node, "steps"), context, summary)};
   step.only_work = summary.only_work;
@@ -152,9 +186,10 @@ step::Repeat StepCompiler::repeat(const Node& node, const Context& context, Summ
   return step;
 }
 
-step::If StepCompiler::choice(const Node& node, Context context, Summary& summary) {
+Action StepCompiler::choice(const Place& place) {
+  const auto& [node, condition, outer, summary] = place;
+  Context context = outer;
   context.under_if = true;
-  const Node& condition = *node.find("if");
   step::If step{
       condition.kind == Node::Kind::boolean ? Number{condition.number} : reader_.number(condition),
       list(reader_.member(node, "steps"), context, summary),
@@ -165,7 +200,8 @@ step::If StepCompiler::choice(const Node& node, Context context, Summary& summar
   return step;
 }
 
-step::Do StepCompiler::call(const Node& name, const Context& context, Summary& summary) {
+Action StepCompiler::call(const Place& place) {
+  const auto& [node, name, context, summary] = place;
   const auto found = block_numbers_.find(reader_.string(name));
   if (found == block_numbers_.end()) {
     std::vector<std::string_view> names;
@@ -183,7 +219,7 @@ step::Do StepCompiler::call(const Node& name, const Context& context, Summary& s
   block.is_called = true;
   if (!context.under_if && context.block != nullptr) context.block->calls.push_back(found->second);
   if (!context.under_if && context.block == nullptr) block.always_reached = true;
-  return {found->second};
+  return step::Do{found->second};
 }
 
 const StepCompiler::Summary& StepCompiler::compile_block(std::size_t index, unsigned depth) {

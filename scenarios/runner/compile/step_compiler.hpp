@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "scenarios/runner/compile/vocabulary.hpp"
+#include "scenarios/runner/compile/compile_software.hpp"
 
 namespace pmusim::runner {
 
@@ -19,8 +19,6 @@ class StepCompiler {
   void compile(const Node& root);
 
  private:
-  using Action = decltype(Step::action);
-
   /// What is known of some steps without running them.
   struct Summary {
     Cycle least_cycles = 0;
@@ -43,28 +41,44 @@ class StepCompiler {
     bool may_be_handler = true;
   };
 
+  /// A step, and where it stands.
+  struct Place {
+    const Node& node;
+    const Node& what;  ///< Its member that says what kind of step it is.
+    const Context& context;
+    Summary& summary;
+  };
+
+ public:
+  struct Kind {
+    std::vector<std::string_view> keys;  ///< The one that names it, and then its options.
+    std::variant<Action (StepCompiler::*)(const Place&), Action (*)(const software::Written&)>
+        compile;
+    bool is_for_driver = false;
+  };
+  static const std::vector<Kind>& kinds();
+
+ private:
   Steps list(const Node& node, Context context, Summary& summary);
-  std::string_view kind_of(const Node& node) const;
+  const Kind& kind_of(const Node& node) const;
   Action action(const Node& node, const Context& context, Summary& summary);
-  step::Trace trace(const Node& file) const;
-  step::Repeat repeat(const Node& node, const Context& context, Summary& summary);
-  step::If choice(const Node& node, Context context, Summary& summary);
-  step::Do call(const Node& name, const Context& context, Summary& summary);
+  Action work(const Place& step);
+  Action trace(const Place& step);
+  Action repeat(const Place& step);
+  Action choice(const Place& step);
+  Action call(const Place& step);
+  Action routine(const Place& step);
+  Action expect(const Place& step);
   std::size_t add_check(Matcher matcher, const Context& context);
   const Summary& compile_block(std::size_t index, unsigned depth);
   void excuse_conditional_checks();
-
-  Action register_step(std::string_view kind, const Node& node, const Context& context);
-  step::Read read(std::string_view kind, const Node& node);
-  Action driver_step(std::string_view kind, const Node& node);
-  step::Open open(const Node& node);
-  std::string task(const Node& node) const;
-  std::optional<driver::Errno> expected_error(const Node& node) const;
 
   Reader& reader_;
   Scenario& scenario_;
   Vocabulary vocabulary_;
   std::map<std::string_view, std::size_t> block_numbers_;
+  /// By all that is written in the step but its length.
+  std::map<std::string, std::shared_ptr<const step::Execute>> shared_work_;
   std::vector<Block> blocks_;
   std::vector<std::size_t> finished_blocks_;  ///< Each after all that it calls.
 };
