@@ -1,0 +1,1 @@
+pmusim_commands(scenarios/cli/explore pmusim_explorer)

@@ -1,0 +1,2 @@
+pmusim_library(pmusim_explorer scenarios/explorer)
+target_link_libraries(pmusim_explorer PUBLIC pmusim_runner)

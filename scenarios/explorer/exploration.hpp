@@ -1,0 +1,63 @@
+// A scenario as a subject of the explorer's search.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/explore/subject.hpp"
+#include "scenarios/runner/run.hpp"
+
+namespace pmusim::explorer {
+
+/// A setting that varies.
+struct Variable {
+  std::string key;
+  std::uint64_t count = 1;
+  std::function<std::string(std::uint64_t position)> text;  ///< As --set takes it.
+  bool is_range = true;                                     ///< Of evenly spaced numbers.
+};
+
+struct Plan {
+  std::vector<runner::Override> fixed{};
+  std::vector<Variable> variables{};
+  runner::RunOptions options{};
+  /// Its keys come from `variables`.
+  model::explore::Bounds bounds{};
+  /// Otherwise the scenario's own latency is the usual one even outside the bounds.
+  bool confines_usual_latency = false;
+};
+
+struct Counterexample {
+  std::vector<runner::Override> settings;  ///< All that a run needs to repeat it.
+  runner::Failure failure;
+  std::string story;
+};
+
+/// Members throw BadInput if the scenario does not compile with a trial's settings.
+class Exploration {
+ public:
+  /// `document` must outlive it.
+  Exploration(const runner::Document& document, Plan plan);
+
+  const model::explore::Bounds& bounds() const { return plan_.bounds; }
+  model::explore::Outcome run(const model::explore::Trial& trial);
+  /// `trial` must fail.
+  Counterexample explain(const model::explore::Trial& trial);
+  /// The scenario with each variable at its position.
+  const runner::Scenario& scenario(const std::vector<std::uint64_t>& positions);
+
+ private:
+  std::vector<runner::Override> settings(const std::vector<std::uint64_t>& positions) const;
+  model::PmiLatencies latencies(const model::explore::Trial& trial) const;
+
+  const runner::Document& document_;
+  Plan plan_;
+  // Most trials differ from the one before only in their latencies.
+  std::vector<std::uint64_t> compiled_positions_;
+  std::optional<runner::Scenario> compiled_;
+  bool is_confined_ = false;
+};
+
+}  // namespace pmusim::explorer
