@@ -1,37 +1,12 @@
-#include <algorithm>
 #include <new>
 
 #include "model/api/c_machine.hpp"
-#include "model/arch/text.hpp"
 
 namespace {
 
 using pmusim::Machine;
-using pmusim::text::cat;
-
-static_assert(PMUSIM_KERNEL == static_cast<int>(pmusim::Mode::kernel) &&
-              PMUSIM_FAR == static_cast<int>(pmusim::BranchKind::far));
-
-template <class Pointee>
-Pointee* not_null(Pointee* pointer, std::string_view name) {
-  if (pointer == nullptr) throw std::invalid_argument(cat(name, " must not be NULL"));
-  return pointer;
-}
-
-/// C lets any integer pass for an enumerator.
-template <class Enum>
-Enum checked(unsigned value, Enum last, std::string_view type) {
-  if (value <= static_cast<unsigned>(last)) return static_cast<Enum>(value);
-  throw std::invalid_argument(cat(value, " is not a ", type));
-}
-
-pmusim::Mode mode_of(unsigned mode) { return checked(mode, pmusim::Mode::kernel, "pmusim_mode"); }
-
-template <class Call>
-pmusim_status attempt(pmusim_machine* handle, const Call& call) noexcept {
-  if (handle == nullptr || !handle->machine) return PMUSIM_ERROR;
-  return handle->guard([&] { call(*handle->machine); });
-}
+using pmusim::api::attempt;
+using pmusim::api::not_null;
 
 template <class Result, class Call>
 pmusim_status fetch(pmusim_machine* handle, Result* result, const Call& call) noexcept {
@@ -42,19 +17,6 @@ pmusim_status fetch(pmusim_machine* handle, Result* result, const Call& call) no
   });
   if (result != nullptr) *result = value;
   return status;
-}
-
-/// The handler may change the held signals, so the work in progress has its own copy.
-void run_with_levels(pmusim_machine& handle, Machine& machine, pmusim::Work work) {
-  std::array<pmusim::SignalLevel, 16> few;
-  std::vector<pmusim::SignalLevel> many;
-  if (handle.levels.size() <= few.size()) {
-    work.signals = {few.begin(),
-                    std::copy(handle.levels.begin(), handle.levels.end(), few.begin())};
-  } else {
-    work.signals = many = handle.levels;
-  }
-  machine.run(work);
 }
 
 }  // namespace
@@ -76,19 +38,33 @@ pmusim_options pmusim_default_options(const char* cpu) {
           usual.max_storm};
 }
 
+pmusim::MachineOptions pmusim::api::machine_options(const pmusim_options* options,
+                                                    const pmusim_more_options* more) {
+  const pmusim_options& given = *not_null(options, "options");
+  MachineOptions all{.timing = Timing{given.pmi_latency, given.register_read, given.register_write,
+                                      given.interrupt_entry, given.interrupt_return},
+                     .smt = given.smt,
+                     .max_cycles = given.max_cycles,
+                     .max_steps = given.max_steps,
+                     .max_storm = given.max_storm};
+  if (more == nullptr) return all;
+  const pmusim_more_options& extra = sized(more, "pmusim_more_options");
+  if (extra.model != 0) all.model = extra.model;
+  if (extra.step_engine) all.engine = Engine::step;
+  if (extra.timeout != 0) all.timeout = std::chrono::duration<double>(extra.timeout);
+  return all;
+}
+
 pmusim_machine* pmusim_create(const pmusim_options* options) {
+  return pmusim_create_with(options, nullptr);
+}
+
+pmusim_machine* pmusim_create_with(const pmusim_options* options, const pmusim_more_options* more) {
   auto* handle = new (std::nothrow) pmusim_machine;
   if (handle == nullptr) return nullptr;
   handle->guard([&] {
-    const pmusim_options& given = *not_null(options, "options");
-    const pmusim::Timing timing{given.pmi_latency, given.register_read, given.register_write,
-                                given.interrupt_entry, given.interrupt_return};
-    handle->machine.emplace(not_null(given.cpu, "cpu"),
-                            pmusim::MachineOptions{.timing = timing,
-                                                   .smt = given.smt,
-                                                   .max_cycles = given.max_cycles,
-                                                   .max_steps = given.max_steps,
-                                                   .max_storm = given.max_storm});
+    const pmusim::MachineOptions all = pmusim::api::machine_options(options, more);
+    handle->machine = &handle->owned.emplace(not_null(options->cpu, "cpu"), all);
   });
   return handle;
 }
@@ -101,7 +77,7 @@ const char* pmusim_error(const pmusim_machine* machine) {
 }
 
 void pmusim_clear_error(pmusim_machine* machine) {
-  if (machine != nullptr && machine->machine) machine->error.reset();
+  if (machine != nullptr && machine->machine != nullptr) machine->error.reset();
 }
 
 pmusim_status pmusim_read(pmusim_machine* machine, uint32_t number, uint64_t* value) {
@@ -117,8 +93,13 @@ pmusim_status pmusim_rdpmc(pmusim_machine* machine, uint32_t index, uint64_t* va
 }
 
 pmusim_status pmusim_cpuid(pmusim_machine* machine, uint32_t leaf, pmusim_cpuid_result* result) {
+  return pmusim_cpuid_subleaf(machine, leaf, 0, result);
+}
+
+pmusim_status pmusim_cpuid_subleaf(pmusim_machine* machine, uint32_t leaf, uint32_t subleaf,
+                                   pmusim_cpuid_result* result) {
   return fetch(machine, result, [&](Machine& m) {
-    const auto [eax, ebx, ecx, edx] = m.cpuid(leaf);
+    const auto [eax, ebx, ecx, edx] = m.cpuid(leaf, subleaf);
     return pmusim_cpuid_result{eax, ebx, ecx, edx};
   });
 }
@@ -145,42 +126,50 @@ pmusim_status pmusim_claim(pmusim_machine* machine) {
   return attempt(machine, [](Machine& m) { m.claim(); });
 }
 
-pmusim_status pmusim_set_signal(pmusim_machine* machine, const char* name, unsigned value) {
-  return attempt(machine, [&](Machine& m) {
-    const pmusim::Signal signal = m.signal(not_null(name, "name"));
-    if (value > 255) throw std::invalid_argument(cat("a signal is 0 to 255, not ", value));
-    std::erase_if(machine->levels, [&](const auto& level) { return level.signal == signal; });
-    machine->levels.push_back({signal, static_cast<std::uint8_t>(value)});
-  });
+pmusim_status pmusim_set_interrupts(pmusim_machine* machine, bool on) {
+  return attempt(machine, [&](Machine& m) { m.set_interrupts(on); });
 }
 
-pmusim_status pmusim_run(pmusim_machine* machine, pmusim_mode mode, uint64_t cycles) {
-  return attempt(machine, [&, mode = unsigned{mode}](Machine& m) {
-    run_with_levels(*machine, m, {.cycles = cycles, .mode = mode_of(mode)});
-  });
+pmusim_status pmusim_inject_pmi(pmusim_machine* machine, uint64_t after) {
+  return attempt(machine, [&](Machine& m) { m.inject_pmi(after); });
 }
 
-pmusim_status pmusim_branch(pmusim_machine* machine, pmusim_mode mode, pmusim_branch_kind kind,
-                            uint64_t from, uint64_t to, bool mispredicted) {
-  return attempt(machine, [&, mode = unsigned{mode}, kind = unsigned{kind}](Machine& m) {
-    const pmusim::Branch branch{
-        .kind = checked(kind, pmusim::BranchKind::far, "pmusim_branch_kind"),
-        .to = to,
-        .mispredicted = mispredicted};
-    run_with_levels(*machine, m, {.mode = mode_of(mode), .ip = from, .branch = branch});
-  });
+pmusim_status pmusim_inject_nmi(pmusim_machine* machine, uint64_t after) {
+  return attempt(machine, [&](Machine& m) { m.inject_nmi(after); });
 }
 
-pmusim_status pmusim_halt(pmusim_machine* machine, uint64_t cycles) {
-  return attempt(machine, [&](Machine& m) { m.halt(cycles); });
+pmusim_status pmusim_begin_routine(pmusim_machine* machine, const char* name) {
+  return attempt(machine, [&](Machine& m) { m.begin_routine(not_null(name, "name")); });
+}
+
+pmusim_status pmusim_end_routine(pmusim_machine* machine) {
+  return attempt(machine, [&](Machine& m) { m.end_routine(); });
+}
+
+pmusim_status pmusim_note(pmusim_machine* machine, const char* words) {
+  return attempt(machine, [&](Machine& m) { m.note(not_null(words, "words")); });
 }
 
 uint64_t pmusim_now(const pmusim_machine* machine) {
-  return machine != nullptr && machine->machine ? machine->machine->now() : 0;
+  return machine != nullptr && machine->machine != nullptr ? machine->machine->now() : 0;
 }
 
 uint64_t pmusim_pmis(const pmusim_machine* machine) {
-  return machine != nullptr && machine->machine ? machine->machine->pmis() : 0;
+  return machine != nullptr && machine->machine != nullptr ? machine->machine->pmis() : 0;
+}
+
+pmusim_status pmusim_signal(pmusim_machine* machine, const char* name, uint32_t* signal) {
+  return fetch(machine, signal, [&](Machine& m) {
+    return static_cast<std::uint32_t>(m.signal(not_null(name, "name")));
+  });
+}
+
+pmusim_status pmusim_ip(pmusim_machine* machine, uint64_t* ip) {
+  return fetch(machine, ip, [&](Machine& m) { return m.ip(); });
+}
+
+pmusim_status pmusim_register_number(pmusim_machine* machine, const char* name, uint32_t* number) {
+  return fetch(machine, number, [&](Machine& m) { return m.register_number(not_null(name, "name")); });
 }
 
 pmusim_status pmusim_peek(pmusim_machine* machine, uint32_t number, uint64_t* value) {
@@ -206,9 +195,17 @@ size_t pmusim_warnings(pmusim_machine* machine, const pmusim_warning** warnings)
   return views.size();
 }
 
+pmusim_status pmusim_mute(pmusim_machine* machine, const char* kind) {
+  return attempt(machine, [&](Machine& m) { m.mute(not_null(kind, "kind")); });
+}
+
 pmusim_status pmusim_record_vcd(pmusim_machine* machine, const char* path, uint64_t first,
                                 uint64_t last) {
   return attempt(machine, [&](Machine& m) { m.record_vcd(not_null(path, "path"), first, last); });
+}
+
+pmusim_status pmusim_record_plain_vcd(pmusim_machine* machine, const char* path, uint64_t first, uint64_t last) {
+  return attempt(machine, [&](Machine& m) { m.record_plain_vcd(not_null(path, "path"), first, last); });
 }
 
 pmusim_status pmusim_print_timeline(pmusim_machine* machine, FILE* out) {

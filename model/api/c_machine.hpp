@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "pmusim/machine.hpp"
+#include "model/api/c_values.hpp"
+#include "pmusim/explorer.hpp"
 #include "pmusim/pmusim.h"
 
 namespace pmusim::api {
@@ -44,7 +45,9 @@ struct pmusim_machine {
   }
 
   std::list<pmusim::api::FileStream> streams;  ///< Before the machine, which they must outlive.
-  std::optional<pmusim::Machine> machine;      ///< Empty if its options were bad.
+  std::optional<pmusim::Machine> owned;
+  pmusim::Machine* machine = nullptr;  ///< Null if its options were bad.
+  pmusim::Trial* trial = nullptr;      ///< If the machine is an explorer's.
   std::optional<std::string> error;
   /// It cannot be thrown through a C handler, so it waits here until the handler has returned.
   std::exception_ptr failure_in_handler;
@@ -53,3 +56,16 @@ struct pmusim_machine {
   std::vector<pmusim::Warning> warnings;
   std::vector<pmusim_warning> warning_views;
 };
+
+namespace pmusim::api {
+
+template <class Call>
+pmusim_status attempt(pmusim_machine* handle, const Call& call) noexcept {
+  if (handle == nullptr || handle->machine == nullptr) return PMUSIM_ERROR;
+  return handle->guard([&] { call(*handle->machine); });
+}
+
+/// `more` may be null.
+MachineOptions machine_options(const pmusim_options* options, const pmusim_more_options* more);
+
+}  // namespace pmusim::api

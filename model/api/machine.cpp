@@ -1,19 +1,17 @@
 #include "pmusim/machine.hpp"
 
 #include <iostream>
-#include <list>
 #include <utility>
 
 #include "model/api/lookup.hpp"
+#include "model/api/machine_state.hpp"
 #include "model/arch/text.hpp"
-#include "model/core/system.hpp"
-#include "model/device/cycle_queue.hpp"
-#include "model/observe/timeline.hpp"
-#include "model/observe/vcd_writer.hpp"
+#include "model/core/recorder.hpp"
 
 namespace pmusim {
 namespace {
 
+using api::MachineCall;
 using model::BusAddress;
 
 static_assert(MachineOptions{}.max_cycles == model::RunLimits{}.cycles &&
@@ -36,62 +34,56 @@ model::SystemOptions system_options(const MachineOptions& options) {
 
 }  // namespace
 
-class Machine::State {
-  // First, so that it outlives the traces that watch it. Reach it through `system`.
-  model::System system_;
-  model::CycleQueue queue_{system_.device()};
+Machine::State::State(std::string_view cpu, const MachineOptions& options)
+    : system_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
+              system_options(options)) {}
 
- public:
-  State(std::string_view cpu, const MachineOptions& options)
-      : system_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
-                system_options(options)) {}
+void Machine::State::require_outside_handler(std::string_view call) const {
+  if (system_.device().in_handler())
+    throw std::logic_error(text::cat(call, " cannot be called from the PMI handler"));
+}
 
-  model::System& system() {
-    system_.core().budget().spend(queue_.flush());
-    return system_;
-  }
-
-  // A caller may well ask these in every cycle, so they leave the queue alone.
-  Cycle now() const { return queue_.now(); }
-  std::uint64_t pmis() const { return system_.device().pmis(); }
-
-  /// The core, for whatever would move it.
-  model::Core& running() {
-    if (stopped != nullptr) throw std::logic_error(stopped);
-    return system().core();
-  }
-
-  void require_outside_handler(std::string_view call) const {
-    if (system_.device().in_handler()) {
-      throw std::logic_error(text::cat(call, " cannot be called from the PMI handler"));
+void Machine::State::set_handler(Handler handler) {
+  system().core().set_handler([this, handler = std::move(handler)](const InterruptFrame& frame) {
+    auto interrupted_callers = std::exchange(callers, {});
+    try {
+      if (handler) handler(frame);
+    } catch (...) {
+      stopped = "the machine cannot go on, since its PMI handler never returned";
+      callers = std::move(interrupted_callers);
+      throw;
     }
-  }
+    callers = std::move(interrupted_callers);
+  });
+}
 
-  /// Ends an access as the core does, whether or not it faulted.
-  void end_access(bool accepted, BusAddress address, std::optional<std::uint64_t> written = {}) {
-    system().core().take_interrupts();
-    if (!accepted) throw Fault(system().cpu().explain_fault(address, written));
-  }
+void Machine::State::end_access(bool accepted, BusAddress address,
+                                std::optional<std::uint64_t> written) {
+  system().core().take_interrupts();
+  if (!accepted) throw Fault(system().cpu().explain_fault(address, written));
+}
 
-  std::uint64_t read(BusAddress address) {
-    const auto value = running().read(address);
-    end_access(value.has_value(), address);
-    return *value;
-  }
+std::uint64_t Machine::State::read(BusAddress address) {
+  const auto value = running().read(address);
+  end_access(value.has_value(), address);
+  return *value;
+}
 
-  void run(const Work& work) {
-    if (stopped != nullptr) throw std::logic_error(stopped);
-    if (queue_.offer(work)) return;
-    model::Core& core = system_.core();
-    core.budget().spend(queue_.drain());
-    core.execute(work);
-    queue_.follow(work, core.quiet_steps());
-  }
+inline void Machine::State::run(const Work& work) {
+  if (stopped != nullptr) throw std::logic_error(stopped);
+  if (queue_.offer(work)) return;
+  model::Core& core = system_.core();
+  core.budget().spend(queue_.drain());
+  core.execute(work);
+  queue_.follow(work, core.quiet_steps());
+}
 
-  const char* stopped = nullptr;  ///< Why it may not run any more.
-  std::list<model::VcdWriter> waveforms;
-  std::list<model::Timeline> timelines;
-};
+void Machine::State::record_vcd(const std::string& path, model::CycleWindow window,
+                                model::VcdDialect dialect) {
+  if (window.first > window.last)
+    throw std::invalid_argument("a waveform's window must not end before it starts");
+  waveforms.emplace_back(running().device(), path, window, dialect);
+}
 
 std::vector<std::string_view> cpu_names() { return model::cpu_names(); }
 
@@ -110,102 +102,150 @@ Machine::~Machine() {
   }
 }
 
-std::uint64_t Machine::read(RegisterNumber number) { return state_->read({.number = number}); }
+std::uint64_t Machine::read(RegisterNumber number) { return MachineCall(*this)->read({.number = number}); }
 
 std::uint64_t Machine::rdpmc(std::uint32_t index) {
-  return state_->read({BusAddress::Space::rdpmc, index});
+  return MachineCall(*this)->read({BusAddress::Space::rdpmc, index});
 }
 
 void Machine::write(RegisterNumber number, std::uint64_t value) {
-  state_->end_access(state_->running().write(number, value), {.number = number}, value);
+  const MachineCall call(*this);
+  call->end_access(call->running().write(number, value), {.number = number}, value);
 }
 
-CpuidResult Machine::cpuid(std::uint32_t leaf) {
-  const auto result = state_->running().cpuid(leaf);
-  state_->end_access(result.has_value(), {BusAddress::Space::cpuid, leaf});
+CpuidResult Machine::cpuid(std::uint32_t leaf) { return cpuid(leaf, 0); }
+
+CpuidResult Machine::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
+  const MachineCall call(*this);
+  const auto result = call->running().cpuid(leaf, subleaf);
+  call->end_access(result.has_value(), {BusAddress::Space::cpuid, leaf, subleaf});
   return *result;
 }
 
 std::uint64_t Machine::load(Address address) const {
-  return state_->system().memory().load(address);
+  return MachineCall(*this)->system().memory().load(address);
 }
 
 void Machine::store(Address address, std::uint64_t value) {
-  state_->system().memory().store(address, value);
+  const MachineCall call(*this);
+  model::System& system = call->system();
+  if (model::Recorder* recorder = system.core().recorder()) recorder->pins().add_all(address, value);
+  system.memory().store(address, value);
 }
 
 void Machine::on_pmi(Handler handler) {
-  state_->require_outside_handler("on_pmi");
-  state_->system().core().set_handler(
-      [this, handler = std::move(handler)](const InterruptFrame& frame) {
-        try {
-          if (handler) handler(frame);
-        } catch (...) {
-          state_->stopped = "the machine cannot go on, since its PMI handler never returned";
-          throw;
-        }
-      });
+  const MachineCall call(*this);
+  call->require_outside_handler("on_pmi");
+  if (*call->has_firmware)
+    throw std::logic_error("the machine's driver handles its PMIs; destroy that first");
+  call->has_handler = handler != nullptr;
+  call->set_handler(std::move(handler));
 }
 
+void Machine::set_interrupts(bool on) {
+  const MachineCall call(*this);
+  call->running().set_interrupts(on);
+  call->running().take_interrupts();
+}
+
+void Machine::inject_pmi(Cycle after) {
+  const MachineCall call(*this);
+  api::check_latency(after);
+  call->running().inject_pmi(after);
+  call->running().take_interrupts();
+}
+
+void Machine::inject_nmi(Cycle after) {
+  const MachineCall call(*this);
+  api::check_latency(after);
+  call->running().inject_nmi(after);
+  call->running().take_interrupts();
+}
+
+void Machine::begin_routine(std::string_view name) {
+  const MachineCall call(*this);
+  if (name.empty()) throw std::invalid_argument("a routine needs a name");
+  call->callers.push_back(call->running().begin_routine(name));
+}
+
+void Machine::end_routine() {
+  const MachineCall call(*this);
+  if (call->callers.empty()) throw std::logic_error("end_routine has no begin_routine to match");
+  call->system().core().end_routine(call->callers.back());
+  call->callers.pop_back();
+}
+
+void Machine::note(std::string_view words) { MachineCall(*this)->running().note(std::string(words)); }
+
 void Machine::claim() {
-  model::Core& core = state_->running();
+  const MachineCall call(*this);
+  model::Core& core = call->running();
   if (!core.device().in_handler()) throw std::logic_error("only the PMI handler can claim a PMI");
   core.device().claim_pmi();
 }
 
-void Machine::run(const Work& work) { state_->run(work); }
-void Machine::run_batch(const Batch& batch) { state_->running().execute(batch); }
-void Machine::halt(Cycle cycles) { state_->running().halt(cycles); }
+void Machine::run(const Work& work) { MachineCall(*this)->run(work); }
+void Machine::run_batch(const Batch& batch) { MachineCall(*this)->running().execute(batch); }
+void Machine::halt(Cycle cycles) { MachineCall(*this)->running().halt(cycles); }
 
 void Machine::repeat(std::uint64_t count, std::span<const Work> body) {
-  model::Core& core = state_->running();
+  const MachineCall call(*this);
+  model::Core& core = call->running();
   core.repeat(count, [&core, &body] {
     for (const Work& work : body) core.execute(work);
   });
 }
 
 Signal Machine::signal(std::string_view name) {
-  return api::find_signal(state_->system().cpu(), state_->system().signals(), name);
+  const MachineCall call(*this);
+  return api::find_signal(call->system().cpu(), call->system().signals(), name);
 }
 
 Signal Machine::signal(std::uint64_t code) {
-  return api::find_signal(state_->system().cpu(), state_->system().signals(), code);
+  const MachineCall call(*this);
+  return api::find_signal(call->system().cpu(), call->system().signals(), code);
 }
 
 Cycle Machine::now() const { return state_->now(); }
-Address Machine::ip() const { return state_->system().device().ip(); }
+Address Machine::ip() const { return MachineCall(*this)->system().device().ip(); }
 std::uint64_t Machine::pmis() const { return state_->pmis(); }
-std::vector<Warning> Machine::warnings() const { return state_->system().device().warnings(); }
+std::vector<Warning> Machine::warnings() const { return MachineCall(*this)->system().device().warnings(); }
 
 std::uint64_t Machine::total(Signal signal) const {
-  return api::total(state_->system().signals(), signal);
+  return api::total(MachineCall(*this)->system().signals(), signal);
 }
 
 std::uint64_t Machine::peek(RegisterNumber number) const {
-  return api::peek(state_->system().cpu(), state_->system().hardware(), number);
+  const MachineCall call(*this);
+  return api::peek(call->system().cpu(), call->system().hardware(), number);
 }
 
 RegisterNumber Machine::register_number(std::string_view name) const {
-  return api::find_register(state_->system().cpu(), name);
+  return api::find_register(MachineCall(*this)->system().cpu(), name);
 }
 
+void Machine::mute(std::string_view kind) { MachineCall(*this)->system().device().monitors().mute(kind); }
+
 void Machine::record_vcd(const std::string& path, Cycle first, Cycle last) {
-  state_->running();
-  if (first > last)
-    throw std::invalid_argument("a waveform's window must not end before it starts");
-  state_->waveforms.emplace_back(state_->system().device(), path, model::CycleWindow{first, last});
+  MachineCall(*this)->record_vcd(path, {first, last}, model::VcdDialect::gtkwave);
+}
+
+void Machine::record_plain_vcd(const std::string& path, Cycle first, Cycle last) {
+  MachineCall(*this)->record_vcd(path, {first, last}, model::VcdDialect::plain);
 }
 
 void Machine::print_timeline(std::ostream& out) {
-  state_->timelines.emplace_back(state_->system().device(),
+  const MachineCall call(*this);
+  call->timelines.emplace_back(call->system().device(),
                                  [&out](std::string_view line) { out << line; });
 }
 
 void Machine::finish() {
-  state_->require_outside_handler("finish");
-  state_->system();  // The waveforms must see every cycle that has been handed over.
-  state_->stopped = "the machine has finished";
-  for (model::VcdWriter& waveform : std::exchange(state_->waveforms, {})) waveform.finish();
+  const MachineCall call(*this);
+  call->require_outside_handler("finish");
+  call->system();  // The waveforms must see every cycle that has been handed over.
+  call->stopped = "the machine has finished";
+  for (model::VcdWriter& waveform : std::exchange(call->waveforms, {})) waveform.finish();
 }
 
 std::ostream& operator<<(std::ostream& out, const Warning& warning) {

@@ -17,6 +17,9 @@
 #include "pmusim/types.hpp"
 
 namespace pmusim {
+namespace api {
+class MachineCall;
+}
 
 /// An access that the CPU refuses, as with #GP. It took its time and changed nothing, and the
 /// machine can go on.
@@ -62,6 +65,7 @@ class Machine {
   void write(std::string_view name, std::uint64_t value) { write(register_number(name), value); }
   std::uint64_t rdpmc(std::uint32_t index);
   CpuidResult cpuid(std::uint32_t leaf);
+  CpuidResult cpuid(std::uint32_t leaf, std::uint32_t subleaf);
 
   /// Words of simulated memory, such as the debug store: free of cost, and 0 until written.
   std::uint64_t load(Address address) const;
@@ -72,6 +76,21 @@ class Machine {
   void on_pmi(Handler handler);
   /// Says that the PMI being handled was ours, though the handler found nothing to clear.
   void claim();
+
+  // What kernels and hypervisors do. These take no time, but take any interrupt that is then due.
+
+  /// Off, they hold back a PMI on a fixed vector, or any on POWER4, but not an NMI. A handler's
+  /// return restores the state that it found.
+  void set_interrupts(bool on);
+  /// A PMI that no counter asked for, whatever LVTPC's mask says.
+  void inject_pmi(Cycle after = 0);
+  /// Another device's NMI, which that device claims. The handler runs too if PMIs are NMIs.
+  void inject_nmi(Cycle after = 0);
+  /// Names what runs until the matching `end_routine`, for the timeline and the waveform.
+  void begin_routine(std::string_view name);
+  void end_routine();
+  /// A line in the timeline.
+  void note(std::string_view words);
 
   // The workload. Each call takes the PMIs that fall due in it or at its end.
 
@@ -109,12 +128,16 @@ class Machine {
   RegisterNumber register_number(std::string_view name) const;
   /// What the monitors have seen software do wrong, or leave undone, so far.
   std::vector<Warning> warnings() const;
+  /// From now on, warnings of this kind are left out.
+  void mute(std::string_view kind);
 
   // Traces, from now on. A file that cannot be written throws std::runtime_error.
 
   /// Has every cycle from `first` to `last`, and elsewhere those in which something happens.
   /// The file appears when the machine finishes.
   void record_vcd(const std::string& path, Cycle first = 0, Cycle last = 100'000);
+  /// The same, without the signals that hold text, which some viewers cannot read.
+  void record_plain_vcd(const std::string& path, Cycle first = 0, Cycle last = 100'000);
   /// One line for each thing that happens. `out` must live for as long as the machine runs.
   void print_timeline(std::ostream& out);
   /// Ends the run and completes the waveforms. The destructor does so too, but can only report a
@@ -122,6 +145,7 @@ class Machine {
   void finish();
 
  private:
+  friend class api::MachineCall;
   class State;
   std::unique_ptr<State> state_;
 };

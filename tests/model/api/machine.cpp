@@ -191,7 +191,18 @@ TEST(Machine, ALimitNamesTheOptionThatRaisesIt) {
                std::invalid_argument);
 }
 
-TEST(Machine, ATraceIsOneLine) {
+TEST(Machine, CanBeInspectedAndFinishedPastItsLimitOfSteps) {
+  Machine machine("haswell", {.max_steps = 10});
+  machine.write("IA32_PMC0", 5);
+  const auto read_for_ever = [&] {
+    for (;;) machine.read("IA32_PMC0");
+  };
+  EXPECT_THROW(read_for_ever(), RunError);
+  EXPECT_EQ(machine.peek("IA32_PMC0"), 5U);
+  EXPECT_NO_THROW(machine.finish());
+}
+
+TEST(Machine, TracesStartWithOneCallAndAWaveformAppearsOnlyAtTheEnd) {
   const std::filesystem::path folder = testing::TempDir() + "machine" + std::to_string(getpid());
   std::filesystem::create_directory(folder);
   std::ostringstream timeline;

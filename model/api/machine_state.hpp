@@ -1,0 +1,80 @@
+// What stands behind a Machine, for it and for the other parts of the library that drive one.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "model/core/system.hpp"
+#include "model/device/cycle_queue.hpp"
+#include "model/observe/timeline.hpp"
+#include "model/observe/vcd_writer.hpp"
+#include "pmusim/machine.hpp"
+
+namespace pmusim {
+
+class Machine::State {
+  // First, so that it outlives the traces that watch it. Reach it through `system`.
+  model::System system_;
+  model::CycleQueue queue_{system_.device()};
+
+ public:
+  State(std::string_view cpu, const MachineOptions& options);
+
+  model::System& system() {
+    // Spending even nothing fails past the limit, when the machine must still be open to inspection.
+    if (const Cycle cycles = queue_.flush()) system_.core().budget().spend(cycles);
+    return system_;
+  }
+
+  // A caller may well ask these in every cycle, so they leave the queue alone.
+  Cycle now() const { return queue_.now(); }
+  std::uint64_t pmis() const { return system_.device().pmis(); }
+
+  /// The core, for whatever would move it.
+  model::Core& running() {
+    if (stopped != nullptr) throw std::logic_error(stopped);
+    return system().core();
+  }
+  void require_outside_handler(std::string_view call) const;
+  /// What `handler` throws stops the machine.
+  void set_handler(Handler handler);
+
+  /// Ends an access as the core does, whether or not it faulted.
+  void end_access(bool accepted, model::BusAddress address,
+                  std::optional<std::uint64_t> written = {});
+  std::uint64_t read(model::BusAddress address);
+  void run(const Work& work);
+  void record_vcd(const std::string& path, model::CycleWindow window, model::VcdDialect dialect);
+
+  const char* stopped = nullptr;  ///< Why it may not run any more.
+  unsigned calls_in_progress = 0;
+  bool has_handler = false;
+  /// Lives for as long as this does, and is true while firmware has the machine.
+  std::shared_ptr<bool> has_firmware = std::make_shared<bool>(false);
+  std::vector<model::RoutineNames::Number> callers;  ///< Of the routines that have begun.
+  std::list<model::VcdWriter> waveforms;
+  std::list<model::Timeline> timelines;
+};
+
+namespace api {
+
+/// A machine's state, for the length of one call. Code of the user's that runs meanwhile, such as a
+/// stream's, is not interrupted at its memory accesses.
+class MachineCall {
+ public:
+  explicit MachineCall(const Machine& machine) : state_(*machine.state_) {
+    ++state_.calls_in_progress;
+  }
+  ~MachineCall() { --state_.calls_in_progress; }
+  MachineCall(const MachineCall&) = delete;
+  MachineCall& operator=(const MachineCall&) = delete;
+
+  auto* operator->() const { return &state_; }
+
+ private:
+  Machine::State& state_;
+};
+
+}  // namespace api
+}  // namespace pmusim
