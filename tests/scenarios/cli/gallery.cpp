@@ -23,6 +23,7 @@ struct Pair {
 std::vector<Pair> pairs() {
   std::vector<Pair> all;
   for (const auto& entry : std::filesystem::directory_iterator(gallery)) {
+    if (entry.is_directory()) continue;
     const std::string name = entry.path().stem().stem().string();
     if (std::any_of(all.begin(), all.end(), [&](const Pair& pair) { return pair.name == name; }))
       continue;

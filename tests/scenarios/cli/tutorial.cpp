@@ -47,6 +47,8 @@ void follow(const std::string& page) {
 
 TEST(Tutorial, PrintsWhatItShows) { follow("docs/tutorial.md"); }
 TEST(Tutorial, SoDoesTheSteppersPage) { follow("docs/stepper.md"); }
+TEST(Tutorial, SoDoesTheExplorersPage) { follow("docs/explore.md"); }
+TEST(Tutorial, SoDoesTheGallerysPage) { follow("docs/bugs.md"); }
 
 }  // namespace
 }  // namespace pmusim::test
