@@ -169,7 +169,8 @@ pmusim_status pmusim_ip(pmusim_machine* machine, uint64_t* ip) {
 }
 
 pmusim_status pmusim_register_number(pmusim_machine* machine, const char* name, uint32_t* number) {
-  return fetch(machine, number, [&](Machine& m) { return m.register_number(not_null(name, "name")); });
+  return fetch(machine, number,
+               [&](Machine& m) { return m.register_number(not_null(name, "name")); });
 }
 
 pmusim_status pmusim_peek(pmusim_machine* machine, uint32_t number, uint64_t* value) {
@@ -204,8 +205,10 @@ pmusim_status pmusim_record_vcd(pmusim_machine* machine, const char* path, uint6
   return attempt(machine, [&](Machine& m) { m.record_vcd(not_null(path, "path"), first, last); });
 }
 
-pmusim_status pmusim_record_plain_vcd(pmusim_machine* machine, const char* path, uint64_t first, uint64_t last) {
-  return attempt(machine, [&](Machine& m) { m.record_plain_vcd(not_null(path, "path"), first, last); });
+pmusim_status pmusim_record_plain_vcd(pmusim_machine* machine, const char* path, uint64_t first,
+                                      uint64_t last) {
+  return attempt(machine,
+                 [&](Machine& m) { m.record_plain_vcd(not_null(path, "path"), first, last); });
 }
 
 pmusim_status pmusim_print_timeline(pmusim_machine* machine, FILE* out) {

@@ -49,9 +49,7 @@ pmusim_status pmusim_branch(pmusim_machine* machine, pmusim_mode mode, pmusim_br
                             uint64_t from, uint64_t to, bool mispredicted) {
   return attempt(machine, [&, mode = unsigned{mode}, kind = unsigned{kind}](Machine& m) {
     const pmusim::Branch branch{
-        .kind = pmusim::api::kind_of(kind),
-        .to = to,
-        .mispredicted = mispredicted};
+        .kind = pmusim::api::kind_of(kind), .to = to, .mispredicted = mispredicted};
     run_with_levels(*machine, m, {.mode = mode_of(mode), .ip = from, .branch = branch});
   });
 }

@@ -71,7 +71,9 @@ std::uint64_t Finding::orders() const { return state_->findings.orders.size(); }
 const std::string& Finding::token() const { return state_->token; }
 const std::string& Finding::text() const { return state_->text; }
 
-std::ostream& operator<<(std::ostream& out, const Finding& finding) { return out << finding.text(); }
+std::ostream& operator<<(std::ostream& out, const Finding& finding) {
+  return out << finding.text();
+}
 
 class Explorer::State {
  public:
@@ -89,7 +91,8 @@ class Explorer::State {
           text::quote(name), " must be a new name, with no , or = in it, and not start with pmi."));
     }
     if (first > last || last - first >= model::longest_run)
-      throw std::invalid_argument(text::cat(text::quote(name), " must have from 1 to 10^16 values"));
+      throw std::invalid_argument(
+          text::cat(text::quote(name), " must have from 1 to 10^16 values"));
     varied.push_back({std::string(name), first, last});
     bounds.keys.push_back({last - first + 1, is_length});
   }
@@ -150,8 +153,9 @@ class Explorer::State {
       out += text::cat("  for ", name, '=', first, "..", last, '\n');
     out += text::cat("  with ", explore::latency_bounds(bounds, findings), '\n');
     if (!findings.ran_every_value) {
-      out += "  if a test that does the same at both ends of an order does so between them; "
-             "every_value assumes nothing\n";
+      out +=
+          "  if a test that does the same at both ends of an order does so between them; "
+          "every_value assumes nothing\n";
     }
     return out + (has_seen_memory
                       ? "PMIs were also tried before each memory access of the code that links "

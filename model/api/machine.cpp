@@ -102,7 +102,9 @@ Machine::~Machine() {
   }
 }
 
-std::uint64_t Machine::read(RegisterNumber number) { return MachineCall(*this)->read({.number = number}); }
+std::uint64_t Machine::read(RegisterNumber number) {
+  return MachineCall(*this)->read({.number = number});
+}
 
 std::uint64_t Machine::rdpmc(std::uint32_t index) {
   return MachineCall(*this)->read({BusAddress::Space::rdpmc, index});
@@ -129,7 +131,8 @@ std::uint64_t Machine::load(Address address) const {
 void Machine::store(Address address, std::uint64_t value) {
   const MachineCall call(*this);
   model::System& system = call->system();
-  if (model::Recorder* recorder = system.core().recorder()) recorder->pins().add_all(address, value);
+  if (model::Recorder* recorder = system.core().recorder())
+    recorder->pins().add_all(address, value);
   system.memory().store(address, value);
 }
 
@@ -175,7 +178,9 @@ void Machine::end_routine() {
   call->callers.pop_back();
 }
 
-void Machine::note(std::string_view words) { MachineCall(*this)->running().note(std::string(words)); }
+void Machine::note(std::string_view words) {
+  MachineCall(*this)->running().note(std::string(words));
+}
 
 void Machine::claim() {
   const MachineCall call(*this);
@@ -209,7 +214,9 @@ Signal Machine::signal(std::uint64_t code) {
 Cycle Machine::now() const { return state_->now(); }
 Address Machine::ip() const { return MachineCall(*this)->system().device().ip(); }
 std::uint64_t Machine::pmis() const { return state_->pmis(); }
-std::vector<Warning> Machine::warnings() const { return MachineCall(*this)->system().device().warnings(); }
+std::vector<Warning> Machine::warnings() const {
+  return MachineCall(*this)->system().device().warnings();
+}
 
 std::uint64_t Machine::total(Signal signal) const {
   return api::total(MachineCall(*this)->system().signals(), signal);
@@ -224,7 +231,9 @@ RegisterNumber Machine::register_number(std::string_view name) const {
   return api::find_register(MachineCall(*this)->system().cpu(), name);
 }
 
-void Machine::mute(std::string_view kind) { MachineCall(*this)->system().device().monitors().mute(kind); }
+void Machine::mute(std::string_view kind) {
+  MachineCall(*this)->system().device().monitors().mute(kind);
+}
 
 void Machine::record_vcd(const std::string& path, Cycle first, Cycle last) {
   MachineCall(*this)->record_vcd(path, {first, last}, model::VcdDialect::gtkwave);
@@ -237,7 +246,7 @@ void Machine::record_plain_vcd(const std::string& path, Cycle first, Cycle last)
 void Machine::print_timeline(std::ostream& out) {
   const MachineCall call(*this);
   call->timelines.emplace_back(call->system().device(),
-                                 [&out](std::string_view line) { out << line; });
+                               [&out](std::string_view line) { out << line; });
 }
 
 void Machine::finish() {

@@ -22,7 +22,8 @@ class Machine::State {
   State(std::string_view cpu, const MachineOptions& options);
 
   model::System& system() {
-    // Spending even nothing fails past the limit, when the machine must still be open to inspection.
+    // Spending even nothing fails past the limit, when the machine must still be open to
+    // inspection.
     if (const Cycle cycles = queue_.flush()) system_.core().budget().spend(cycles);
     return system_;
   }

@@ -1,8 +1,9 @@
 // Accounts for every trial in one part of the search, while running few of them.
 //
-// A part is a box: a range of each key, and of the latency of some PMIs. It is cut into strips along
-// its first side, each strip likewise along the next, and so on, down to cells in which all runs
-// have one shape. Every corner of a cell is run, and recorder.hpp says why that speaks for the rest.
+// A part is a box: a range of each key, and of the latency of some PMIs. It is cut into strips
+// along its first side, each strip likewise along the next, and so on, down to cells in which all
+// runs have one shape. Every corner of a cell is run, and recorder.hpp says why that speaks for the
+// rest.
 #pragma once
 
 #include <algorithm>

@@ -13,8 +13,13 @@ using text::cat;
 using text::counted;
 
 std::string pack(const Coverage& coverage) {
-  std::vector<std::uint64_t> words{static_cast<std::uint64_t>(coverage.ending), coverage.runs,
-                                   coverage.most_pmis, coverage.usual_latency.first, coverage.usual_latency.last, coverage.checked, coverage.orders.size()};
+  std::vector<std::uint64_t> words{static_cast<std::uint64_t>(coverage.ending),
+                                   coverage.runs,
+                                   coverage.most_pmis,
+                                   coverage.usual_latency.first,
+                                   coverage.usual_latency.last,
+                                   coverage.checked,
+                                   coverage.orders.size()};
   for (const Coverage::Order& order : coverage.orders)
     words.insert(words.end(), {order.hash, order.first_run});
   words.insert(words.end(), coverage.last_point.begin(), coverage.last_point.end());
@@ -27,8 +32,10 @@ Coverage unpack(const std::string& bytes) {
   std::vector<std::uint64_t> words(bytes.size() / sizeof(std::uint64_t));
   std::memcpy(words.data(), bytes.data(), bytes.size());
   auto word = words.begin();
-  Coverage coverage{static_cast<Ending>(*word++), *word++, *word++, {*word++, *word++}, *word++ != 0};
-  for (std::uint64_t left = *word++; left > 0; --left) coverage.orders.push_back({*word++, *word++});
+  Coverage coverage{
+      static_cast<Ending>(*word++), *word++, *word++, {*word++, *word++}, *word++ != 0};
+  for (std::uint64_t left = *word++; left > 0; --left)
+    coverage.orders.push_back({*word++, *word++});
   coverage.last_point.assign(word, words.end());
   return coverage;
 }
@@ -97,7 +104,8 @@ class Search {
       if (labour_.progress) labour_.progress(findings_, index + 1, parts.size());
       std::uint64_t pmi = part.pmis.empty() ? 0 : part.pmis.back();
       // Each part takes a run at least, so one more than there are runs left is enough to stop.
-      while (go_deeper && ++pmi <= coverage.most_pmis && deeper.size() / labour_.shards <= runs_left()) {
+      while (go_deeper && ++pmi <= coverage.most_pmis &&
+             deeper.size() / labour_.shards <= runs_left()) {
         Part& next = deeper.emplace_back(part);
         next.pmis.push_back(pmi);
         next.sides.push_back({bounds_.least_latency, bounds_.most_latency});
@@ -185,16 +193,18 @@ std::string headline(const Findings& findings, std::string_view runs_name,
   const std::uint64_t orders = findings.orders.size();
   if (findings.ending == Ending::failed) return cat("Failed: found after ", runs);
   if (findings.ending == Ending::complete) {
-    return cat("Proved: ",
-               orders == 1 ? "the only order passes" : cat("all ", counted(orders, "order"), " pass"),
-               " (", runs, ')');
+    return cat(
+        "Proved: ",
+        orders == 1 ? "the only order passes" : cat("all ", counted(orders, "order"), " pass"),
+        " (", runs, ')');
   }
   const unsigned done = findings.departures_done;
   return cat("Incomplete: no failure in ", counted(orders, "order"), " after ", runs, "; ",
              findings.ending == Ending::out_of_runs ? runs_name : time_name, " raises the limit",
-             done == 0   ? ""
-             : done == 1 ? ". All orders at the usual latency pass"
-                         : cat(". All orders with up to ", counted(done - 1, "departing PMI"), " pass"));
+             done == 0 ? ""
+             : done == 1
+                 ? ". All orders at the usual latency pass"
+                 : cat(". All orders with up to ", counted(done - 1, "departing PMI"), " pass"));
 }
 
 std::string latency_bounds(const Bounds& bounds, const Findings& findings) {

@@ -57,9 +57,11 @@ std::string Story::text() const {
   if (pmis_.empty()) return "";
   const auto departs = [&](const Pmi& pmi) { return departures_.contains(pmi.number); };
   const auto weight = [&](const Pmi& pmi) { return departs(pmi) ? 2 : pmi.is_suspect ? 1 : 0; };
-  const Pmi& culprit = *std::max_element(
-      pmis_.rbegin(), pmis_.rend(), [&](const Pmi& a, const Pmi& b) { return weight(a) < weight(b); });
-  const Pmi& earliest = departs(culprit) ? *std::find_if(pmis_.begin(), pmis_.end(), departs) : culprit;
+  const Pmi& culprit =
+      *std::max_element(pmis_.rbegin(), pmis_.rend(),
+                        [&](const Pmi& a, const Pmi& b) { return weight(a) < weight(b); });
+  const Pmi& earliest =
+      departs(culprit) ? *std::find_if(pmis_.begin(), pmis_.end(), departs) : culprit;
 
   const std::size_t first = earliest.first - std::min(earliest.first, context);
   const std::size_t end = std::min(lines_.size(), culprit.last.value_or(lines_.size()) + context);

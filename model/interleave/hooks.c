@@ -49,10 +49,10 @@ PLAIN_ACCESSES(8)
 PLAIN_ACCESSES(16)
 
 /* An atomic operation is left to its hook. A PMI can come before it, but not inside it. */
-#define ATOMIC_UPDATE(bits, Word, name, builtin)                                          \
+#define ATOMIC_UPDATE(bits, Word, name, builtin)                                         \
   Word __tsan_atomic##bits##_##name(volatile Word* word, Word value, UNUSED int order) { \
-    INTERRUPTIBLE();                                                                      \
-    return __atomic_##builtin(word, value, __ATOMIC_SEQ_CST);                             \
+    INTERRUPTIBLE();                                                                     \
+    return __atomic_##builtin(word, value, __ATOMIC_SEQ_CST);                            \
   }
 #define ATOMIC_COMPARISON(bits, Word, name)                                                      \
   int __tsan_atomic##bits##_##name(volatile Word* word, Word* old, Word value, UNUSED int order, \

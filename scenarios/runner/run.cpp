@@ -22,7 +22,8 @@ model::RunLimits with_flag_names(model::RunLimits limits) {
 Run::Run(const Scenario& scenario, const RunOptions& options)
     : scenario_(scenario),
       strict_(options.strict),
-      system_(scenario.cpu, {scenario.timing, options.engine, with_flag_names(options.limits), scenario.signals}),
+      system_(scenario.cpu,
+              {scenario.timing, options.engine, with_flag_names(options.limits), scenario.signals}),
       core_(system_.core()),
       variables_(scenario.variables.size()),
       verdicts_(scenario, system_.device()) {
@@ -132,7 +133,8 @@ void Run::perform(const step::If& step) {
 }
 
 void Run::perform(const step::Read& step) {
-  const BusAddress address{step.space, static_cast<std::uint32_t>(value(step.number)), step.subleaf};
+  const BusAddress address{step.space, static_cast<std::uint32_t>(value(step.number)),
+                           step.subleaf};
   std::vector<std::uint64_t> words;
   if (step.space != BusAddress::Space::cpuid) {
     if (const auto word = core_.read(address)) words = {*word};
@@ -147,7 +149,8 @@ void Run::perform(const step::Read& step) {
 void Run::perform(const step::Write& step) {
   const auto number = static_cast<RegisterNumber>(value(step.number));
   const std::uint64_t word = amount(step.value);  // The recorder knows which registers are linear.
-  verdicts_.judge_access(current_, !core_.write(number, word), step.must_fault, {.number = number}, word);
+  verdicts_.judge_access(current_, !core_.write(number, word), step.must_fault, {.number = number},
+                         word);
 }
 
 void Run::perform(const step::LoadWord& step) {
@@ -179,7 +182,8 @@ void Run::perform(const step::Open& step) {
   request.period = amount(step.period);
   request.keep_samples = value(step.keep_samples);
   try {
-    verdicts_.judge_outcome(current_, firmware_->driver().open(std::move(request)), step.error, step.request->name);
+    verdicts_.judge_outcome(current_, firmware_->driver().open(std::move(request)), step.error,
+                            step.request->name);
   } catch (const driver::BadEvent& error) {
     throw model::RunError(error.what());  // The CPUID model has led the driver to other names.
   }
@@ -190,14 +194,16 @@ void Run::perform(const step::Control& step) {
   driver::Driver& driver = firmware_->driver();
   if (step.action == Action::period) {
     for (const std::string& event : step.events)
-      verdicts_.judge_outcome(current_, driver.set_period(event, amount(step.period)), step.error, event);
+      verdicts_.judge_outcome(current_, driver.set_period(event, amount(step.period)), step.error,
+                              event);
     return;
   }
   const auto call = step.action == Action::enable    ? &driver::Driver::enable
                     : step.action == Action::disable ? &driver::Driver::disable
                     : step.action == Action::close   ? &driver::Driver::close
                                                      : &driver::Driver::reset;
-  verdicts_.judge_outcome(current_, (driver.*call)(step.events), step.error, text::listed(step.events));
+  verdicts_.judge_outcome(current_, (driver.*call)(step.events), step.error,
+                          text::listed(step.events));
 }
 
 void Run::perform(const step::Tick& step) {

@@ -13,7 +13,7 @@ namespace pmusim::runner {
 struct RunOptions {
   model::Engine engine = model::Engine::skip;
   model::RunLimits limits{};
-  bool strict = false;  ///< A warning of a kind that no check names is a failure.
+  bool strict = false;               ///< A warning of a kind that no check names is a failure.
   std::vector<std::string> muted{};  ///< Kinds of warning, besides those that the scenario mutes.
 };
 

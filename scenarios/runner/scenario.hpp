@@ -167,11 +167,10 @@ struct Expect {
 
 }  // namespace step
 
-using Action =
-    std::variant<step::Retire, step::Trace, step::Repeat, step::Do, step::Routine, step::If,
-                 step::Read, step::Write, step::LoadWord, step::StoreWord, step::Set, step::Claim,
-                 step::Interrupts, step::Inject, step::Note, step::Open, step::Control,
-                 step::Switch, step::Tick, step::Expect>;
+using Action = std::variant<step::Retire, step::Trace, step::Repeat, step::Do, step::Routine,
+                            step::If, step::Read, step::Write, step::LoadWord, step::StoreWord,
+                            step::Set, step::Claim, step::Interrupts, step::Inject, step::Note,
+                            step::Open, step::Control, step::Switch, step::Tick, step::Expect>;
 
 struct Step {
   Offset offset = 0;

@@ -71,8 +71,8 @@ void Verdicts::judge_end(bool strict) {
   for (const Warning& warning : device_.warnings()) {
     if (scenario_.expected_warnings.contains(warning.kind)) continue;
     failures_.push_back({{scenario_.source->file()},
-         warning.cycle,
-         cat("unexpected warning ", warning.kind, ": ", warning.message)});
+                         warning.cycle,
+                         cat("unexpected warning ", warning.kind, ": ", warning.message)});
   }
 }
 

@@ -62,7 +62,9 @@ explorer::Plan read_plan(const Arguments& arguments, const std::vector<Axis>& ax
   explore::Bounds& bounds = plan.bounds;
   const auto departures = arguments.number("departures", 0, most_departures);
   bounds.departures = static_cast<unsigned>(departures.value_or(bounds.departures));
-  const auto sets_latency = [](const runner::Override& change) { return change.key == latency_key; };
+  const auto sets_latency = [](const runner::Override& change) {
+    return change.key == latency_key;
+  };
   if (!plan.confines_usual_latency && std::ranges::any_of(plan.fixed, sets_latency)) {
     if (departures.value_or(0) != 0) {
       throw UsageError(
@@ -148,20 +150,21 @@ class Explore {
     constexpr std::uint64_t pieces = 4;
     const unsigned workers = jobs(arguments_, std::max(std::thread::hardware_concurrency(), 1U));
     ProgressLine line;
-    const auto show = [&](const explore::Findings& so_far, std::uint64_t done, std::uint64_t parts) {
+    const auto show = [&](const explore::Findings& so_far, std::uint64_t done,
+                          std::uint64_t parts) {
       if (!line.is_due()) return;
       line.show(cat(text::counted(so_far.departures_done, "departing PMI"), ": part ", done, " of ",
                     parts, ", ", text::counted(so_far.orders.size(), "order"), " in ",
                     text::counted(so_far.runs, "run")));
     };
-    findings_ = explore::search(
-        exploration_.bounds(),
-        [this](const explore::Trial& trial) { return exploration_.run(trial); },
-        {.distribute = [&](auto&&... work) { distribute(workers, work...); },
-         .pieces = pieces * share_.stride,
-         .shard = share_.first,
-         .shards = share_.stride,
-         .progress = show});
+    findings_ =
+        explore::search(exploration_.bounds(),
+                        [this](const explore::Trial& trial) { return exploration_.run(trial); },
+                        {.distribute = [&](auto&&... work) { distribute(workers, work...); },
+                         .pieces = pieces * share_.stride,
+                         .shard = share_.first,
+                         .shards = share_.stride,
+                         .progress = show});
   }
 
   std::string headline() const { return explore::headline(findings_, "--max-runs", "--timeout"); }

@@ -14,8 +14,8 @@ using text::cat;
 using text::quote;
 
 constexpr std::uint64_t format_version = 1;
-constexpr std::array<std::string_view, 9> settable{"cpu",  "model",  "smt",    "long",
-                                                   "name", "timing", "driver", "params", "pmi_latencies"};
+constexpr std::array<std::string_view, 9> settable{
+    "cpu", "model", "smt", "long", "name", "timing", "driver", "params", "pmi_latencies"};
 
 bool holds_steps(std::string_view key) {
   return key == "steps" || key == "on_pmi" || key == "blocks";

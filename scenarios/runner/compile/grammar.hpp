@@ -11,8 +11,8 @@
 namespace pmusim::runner::grammar {
 
 inline constexpr std::array<std::string_view, 16> scenario_keys{
-    "pmusim", "$schema", "name",   "description", "cpu",    "model",  "smt",
-    "long",   "timing", "pmi_latencies",  "driver", "mute", "params",      "blocks", "on_pmi", "steps"};
+    "pmusim", "$schema",       "name",   "description", "cpu",    "model",  "smt",    "long",
+    "timing", "pmi_latencies", "driver", "mute",        "params", "blocks", "on_pmi", "steps"};
 
 inline constexpr std::array<std::string_view, 5> timing_keys{
     "pmi_latency", "register_read", "register_write", "interrupt_entry", "interrupt_return"};

@@ -76,7 +76,8 @@ TEST(Interrupts, AnInjectedPmiMustBeClaimedButAnotherDevicesNmiNeedNotBe) {
   kernel.machine.inject_pmi(7);
   kernel.machine.repeat(100, {{.cycles = 1}});
   EXPECT_THAT(kernel.taken_at, ElementsAre(30, 57));
-  EXPECT_THAT(kernel.machine.warnings(), ElementsAre(testing::Field(&Warning::kind, "unclaimed-nmi")));
+  EXPECT_THAT(kernel.machine.warnings(),
+              ElementsAre(testing::Field(&Warning::kind, "unclaimed-nmi")));
 }
 
 TEST(Interrupts, AHandlerOnAFixedVectorNeverSeesAnotherDevicesNmi) {
@@ -115,7 +116,8 @@ TEST(CWork, ALoopOfOffcoreRequestsIsCountedAndSkipped) {
   const pmusim_offcore_request request{0x4001, 2};
   const pmusim_work_branch back{.kind = PMUSIM_JUMP, .to = 0x400000};
   const std::array body{
-      pmusim_work{.size = sizeof(pmusim_work), .cycles = 3, .offcore = &request, .offcore_count = 1},
+      pmusim_work{
+          .size = sizeof(pmusim_work), .cycles = 3, .offcore = &request, .offcore_count = 1},
       pmusim_work{.size = sizeof(pmusim_work), .cycles = 1, .branch = &back}};
   pmusim_repeat(machine.get(), 1'000'000'000, body.data(), body.size());
   std::uint64_t count = 0;

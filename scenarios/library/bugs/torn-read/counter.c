@@ -4,7 +4,12 @@
    two plain statements counts a whole period twice. The fix is to fetch the total first. */
 #include "counter.h"
 
-enum { IA32_PMC0 = 0xc1, IA32_PERFEVTSEL0 = 0x186, IA32_PERF_GLOBAL_OVF_CTRL = 0x390, LVTPC = 0x834 };
+enum {
+  IA32_PMC0 = 0xc1,
+  IA32_PERFEVTSEL0 = 0x186,
+  IA32_PERF_GLOBAL_OVF_CTRL = 0x390,
+  LVTPC = 0x834
+};
 enum { USER_INSTRUCTIONS_WITH_PMI = 0x5100c0, DELIVER_AS_NMI = 0x400 };
 
 static uint64_t since_reload(const struct counter* counter) {

@@ -12,7 +12,7 @@ void wrmsr(uint32_t number, uint64_t value);
 struct counter {
   bool fixed; /* Chooses the reader without the race. */
   uint64_t period;
-  volatile uint64_t total;    /* Events up to the last PMI. */
+  volatile uint64_t total; /* Events up to the last PMI. */
   volatile unsigned updates;
 };
 

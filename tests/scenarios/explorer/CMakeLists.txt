@@ -1,0 +1,1 @@
+pmusim_tests(explorer LINK pmusim_test_scenarios pmusim_explorer NEEDS pmusim_cli)

@@ -1,0 +1,110 @@
+// The explorer, turned on the gallery's races and on our own driver.
+#include <gmock/gmock.h>
+
+#include "model/arch/text.hpp"
+#include "tests/support/workshop.hpp"
+
+namespace pmusim::test {
+namespace {
+
+using testing::StartsWith;
+using text::cat;
+
+std::string pmusim(std::string_view command, const std::string& file, const std::string& options) {
+  const auto output =
+      Workshop().shell(cat("pmusim ", command, " '", in_tree("scenarios/library/" + file).string(),
+                           "' --strict ", options));
+  return output.out + output.err;
+}
+
+struct Race {
+  std::string name;
+  std::string fix;      ///< The param that is 0 without it.
+  std::string options;  ///< Two whole periods.
+
+  std::string explore(std::string_view more) const {
+    return pmusim("explore", cat("bugs/", name, ".fixed.json"), cat(options, ' ', more));
+  }
+};
+
+const std::vector<Race> races{
+    {"amd-back-to-back-nmi", "claims_spares", "--vary params.gap=0..2000"},
+    {"amd-restore-order", "lvtpc_first", "--vary params.left=1..200000"},
+    {"amd-rewrite-before-nmi", "polls", "--vary params.work=0..2000"},
+    {"early-acknowledge", "late", "--vary params.gap=0..2000"},
+    {"handler-restarts-stopped", "handler_asks", "--vary params.work=0..2000"},
+    {"power4-sample-enable-race", "freeze_first", "--vary params.gap=0..2000"},
+    {"saved-after-wrap", "tests_top_bit", "--vary params.work=0..2000"},
+    {"pmi-to-wrong-guest", "serves_first", "--vary params.work=0..2000"},
+    {"amd-overtaken-nmi", "adds_up", "--set pmi_latencies.1=30 --vary params.gap=1..100"}};
+
+TEST(GalleryProofs, EveryRaceIsFoundWithoutItsWindow) {
+  for (const Race& race : races)
+    EXPECT_THAT(race.explore(cat("--set params.", race.fix, "=0")), StartsWith("Failed"))
+        << race.name;
+}
+
+TEST(GalleryProofs, EveryFixHoldsWithOneDepartingPmi) {
+  for (const Race& race : races)
+    EXPECT_THAT(race.explore("--departures 1"), StartsWith("Proved")) << race.name;
+}
+
+TEST(SlowGalleryProofs, EveryFixHoldsWithTwo) {
+  for (const Race& race : races) EXPECT_THAT(race.explore(""), StartsWith("Proved")) << race.name;
+}
+
+TEST(GalleryProofs, ABoundedWaitHoldsUpToTheLatencyThatItsCommentStates) {
+  EXPECT_THAT(races[2].explore("--departures 1 --vary timing.pmi_latency=0..1040"),
+              StartsWith("Proved"));
+  EXPECT_THAT(races[2].explore("--departures 1 --vary timing.pmi_latency=0..1041"),
+              StartsWith("Failed"));
+}
+
+TEST(GalleryProofs, NoSingleLatencyShowsTheOvertakenNmi) {
+  std::string text = read_file(in_tree("scenarios/library/bugs/amd-overtaken-nmi.fixed.json"));
+  const std::string_view slow = R"("1": 1000)";
+  const Workshop shop;
+  shop.write("even.json", text.erase(text.find(slow), slow.size()));
+  EXPECT_EQ(shop.shell("pmusim sweep even.json --strict --set params.adds_up=0 "
+                       "--vary timing.pmi_latency=0..1000")
+                .out,
+            "1,001 runs, 0 failed\n");
+}
+
+void prove_driver(const std::string& cpu, bool two_overflow, const std::string& bounds) {
+  for (const char* name : {"disable", "enable", "read", "rotation", "switch", "throttle"}) {
+    const std::string options =
+        cat("--set cpu=", cpu, " --set params.exact=", cpu == "power4" ? 0 : 1,
+            two_overflow ? " --set params.second=320 " : " ", bounds);
+    EXPECT_THAT(pmusim("explore", cat("proofs/driver-", name, ".json"), options),
+                StartsWith("Proved"))
+        << name << ' ' << options;
+  }
+}
+
+class DriverProofs : public testing::TestWithParam<const char*> {};
+using SlowDriverProofs = DriverProofs;
+
+TEST_P(DriverProofs, OnePmiMayComeAtAnyPointOfEachCall) {
+  prove_driver(GetParam(), false, "--set params.work=300");
+}
+TEST_P(DriverProofs, TwoCountersMayOverflowAtAnyPointBeforeEachCall) {
+  prove_driver(GetParam(), true, "--vary params.work=0..600 --departures 0");
+}
+TEST_P(DriverProofs, OneOfTwoCountersPmisMayComeAtAnyPointOfEachCall) {
+  prove_driver(GetParam(), true, "--set params.work=320 --departures 1");
+}
+
+TEST_P(SlowDriverProofs, OneCounterMayOverflowAnywhere) {
+  prove_driver(GetParam(), false, "--vary params.work=0..600 --departures 1");
+}
+TEST_P(SlowDriverProofs, BothOfTwoCountersPmisMayComeAnywhere) {
+  prove_driver(GetParam(), true, "--set params.work=320");
+}
+
+const auto families = testing::Values("haswell", "amd-fam15h", "power4");
+INSTANTIATE_TEST_SUITE_P(EachFamily, DriverProofs, families);
+INSTANTIATE_TEST_SUITE_P(EachFamily, SlowDriverProofs, families);
+
+}  // namespace
+}  // namespace pmusim::test
