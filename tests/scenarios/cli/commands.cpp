@@ -68,6 +68,39 @@ TEST_F(Cli, RefusesBadUsageWithStatus2) {
   }
 }
 
+TEST_F(Cli, SuggestsANameOnlyIfItIsCloseAndElseListsTheChoices) {
+  write("remarks.json",
+        R"({"cpu": "atom", "steps": [{"open": "a", "event": "r01", "remarks": 1}]})");
+  for (const auto& [words, choice] : {std::pair{"list --cpu zen4", "skylake"},
+                                      {"list -r", "--cpu"},
+                                      {"run remarks.json", "task"}}) {
+    const std::string message = shell(cat("pmusim ", words)).err;
+    EXPECT_FALSE(has(message, "did you mean")) << message;
+    EXPECT_TRUE(has(message, choice));
+  }
+  for (const auto& [words, name] :
+       {std::pair{"list --cpu hasewll", "haswell"},
+        {"list --cpu ivy", "ivybridge"},
+        {"run freeze.json --set pmi_latency=1", "timing.pmi_latency"}}) {
+    EXPECT_TRUE(has(shell(cat("pmusim ", words)).err, cat("did you mean \"", name, '"')));
+  }
+}
+
+TEST_F(Cli, PassesOverCpuFilesInAFolder) {
+  write("all/sub/my.cpu.json", R"({"name": "my", "base": "haswell"})");
+  EXPECT_EQ(shell("pmusim run all/sub").status, 0);
+}
+
+TEST_F(Cli, StartsTracesAtAChosenPmiAndWritesPlainVcd) {
+  write("pmis.json", R"({"cpu": "skylake", "timing": "ideal", "steps": [
+    {"open": "c", "event": "cycles", "period": 1000}, {"enable": "c"}, {"run": 3500}]})");
+  const std::string out =
+      shell("pmusim run pmis.json --from-pmi 3 --timeline --vcd p.vcd --vcd-plain").out;
+  EXPECT_TRUE(has(out.substr(0, out.find('\n')), "3000"));
+  EXPECT_EQ(shell("grep -m1 '^#' p.vcd; grep -c 'var string' p.vcd").out, "#3000\n0\n");
+  EXPECT_TRUE(has(shell("pmusim run pmis.json --from-pmi 4 --vcd p.vcd").out, "no PMI number 4"));
+}
+
 TEST_F(Cli, PrintsTheSameForAnyNumberOfJobsAndSharesFilesAmongShards) {
   const auto output = [&](std::string_view options) {
     const std::string out =
@@ -169,7 +202,7 @@ TEST_F(Cli, SweepsReportRangesAndACommandThatReplaysTheFirst) {
   write("it's.json", R"({"cpu": "atom", "params": {"a": 0, "b": 0}, "steps": [
     {"set": "x", "value": "a == 2 && b % 10 >= 7"}, {"expect": {"reads": {"x": 0}}}]})");
   const std::string sweep =
-      R"(pmusim sweep "it's.json" --vary params.a=1..3 --vary params.b=0..17)";
+      R"(pmusim sweep "it's.json" --vary params.a=1..3 --vary params.b=0..17 --no-map)";
   const Output output = shell(sweep);
   EXPECT_EQ(output.status, 1);
   EXPECT_TRUE(has(output.out,
