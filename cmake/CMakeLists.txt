@@ -1,6 +1,6 @@
 include(CMakePackageConfigHelpers)
 
-install(TARGETS pmusim_api EXPORT pmusim-targets
+install(TARGETS pmusim_api pmusim_interleave EXPORT pmusim-targets
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY ../model/include/pmusim TYPE INCLUDE)
 # A file of its own, which is read only where SystemC's headers are installed.

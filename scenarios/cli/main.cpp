@@ -6,6 +6,7 @@
 #include "model/observe/output_file.hpp"
 #include "scenarios/cli/boot/boot_command.hpp"
 #include "scenarios/cli/command.hpp"
+#include "scenarios/cli/explore/explore_command.hpp"
 #include "scenarios/cli/scenario_options.hpp"
 
 namespace pmusim::cli {
@@ -16,8 +17,8 @@ using text::cat;
 std::vector<Command> commands() {
   return {
       run_command(),  //
-      step_command(), sweep_command(), schedule_command(), decode_command(),
-      list_command(), stat_command(),  record_command(),   boot_command(),
+      step_command(), sweep_command(), explore_command(), schedule_command(), decode_command(),
+      list_command(), stat_command(),  record_command(),  boot_command(),
   };
 }
 
