@@ -1,1 +1,1 @@
-pmusim_tests(power4 LINK pmusim_model pmusim_driver)
+pmusim_tests(power4 LINK pmusim_model)

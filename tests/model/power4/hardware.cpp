@@ -30,6 +30,28 @@ TEST(Power4Registers, ViewsReadAlikeAndFaultOnAWrite) {
   EXPECT_FALSE(rig.core().read({.number = 799}));
 }
 
+/// Lets PMC1 overflow three times, with a handler that keeps `kept` of the MMCR0 that it finds.
+std::pair<unsigned, std::uint64_t> pmis_and_first_mmcr0(const char* cpu, std::uint64_t kept) {
+  model::System system(model::describe_cpu({cpu}), {.timing = Timing{}});
+  Codes found;
+  system.core().set_handler([&](const InterruptFrame&) {
+    found.push_back(system.hardware().peek(795).value());
+    system.core().write(787, negative - 100);
+    system.core().write(795, (found.back() & kept) | pmxe);
+  });
+  system.core().write(787, negative - 100);
+  system.core().write(795, pmxe | pmc1ce | cycles_on_pmc1);
+  system.core().execute(Work{.cycles = 350});
+  return {found.size(), found.at(0)};
+}
+
+TEST(Power4Plus, EachInterruptSetsPmaoAndAStaleOneHoldsTheNextBack) {
+  constexpr std::uint64_t pmao = 0x80, rest = pmc1ce | cycles_on_pmc1;
+  EXPECT_EQ(pmis_and_first_mmcr0("power4", ~0ULL), std::pair(3U, rest));
+  EXPECT_EQ(pmis_and_first_mmcr0("power4+", ~pmao), std::pair(3U, rest | pmao));
+  EXPECT_EQ(pmis_and_first_mmcr0("power4+", ~0ULL), std::pair(1U, rest | pmao));
+}
+
 TEST(Power4Muxes, AllZerosPutsTheFpuOnEveryLane) {
   Rig rig;
   rig.program({.mmcr0 = (16 + 1) << 8 | (24 + 2) << 1});
