@@ -15,8 +15,17 @@ target_link_libraries(pmusim_test_base INTERFACE GTest::gmock GTest::gtest_main
 # Files, scratch folders and the shell.
 add_library(pmusim_test_workshop STATIC support/workshop.cpp)
 target_link_libraries(pmusim_test_workshop PUBLIC pmusim_test_base PRIVATE pmusim_arch)
-target_compile_definitions(pmusim_test_workshop PRIVATE PMUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           PMUSIM_BUILD_DIR="${PROJECT_BINARY_DIR}" PMUSIM_DATA_DIR="${PMUSIM_DATA_DIR}")
+set_property(SOURCE support/workshop.cpp PROPERTY COMPILE_DEFINITIONS
+             PMUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PMUSIM_BUILD_DIR="${PROJECT_BINARY_DIR}"
+             PMUSIM_DATA_DIR="${PMUSIM_DATA_DIR}")
+
+# GoogleTest's headers take longer to read than most tests. A compiler cache does better without.
+function(pmusim_precompiled target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} ${ARGN})
+  endif()
+endfunction()
+pmusim_precompiled(pmusim_test_workshop PRIVATE <gmock/gmock.h> <filesystem> <random> <variant>)
 
 # Scenarios, from text or at random.
 add_library(pmusim_test_scenarios STATIC support/scenario_rig.cpp support/random_scenario.cpp)
@@ -34,6 +43,7 @@ function(pmusim_tests name)
   add_executable(${name}_tests ${sources})
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_link_libraries(${name}_tests PRIVATE pmusim_test_workshop ${arg_LINK})
+  pmusim_precompiled(${name}_tests REUSE_FROM pmusim_test_workshop)
   if(arg_NEEDS)
     add_dependencies(${name}_tests ${arg_NEEDS})
   endif()
