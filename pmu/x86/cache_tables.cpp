@@ -1,7 +1,6 @@
-// perf's cache events on each generation. What a table does not list is not supported.
-#include "pmu/x86/traits.hpp"
+#include "pmu/x86/cache_tables.hpp"
 
-namespace pmusim::driver::x86 {
+namespace pmusim::driver::x86::cache_tables {
 namespace {
 
 using enum Cache;
@@ -43,7 +42,9 @@ CacheTable through_offcore(CacheTable table, std::initializer_list<Cache> caches
   return table;
 }
 
-CacheTable core2_table() {
+}  // namespace
+
+CacheTable core2() {
   return amended(common(), {{l1d, load, {0x0f40, 0x0140}},
                             {l1d, store, {0x0f41, 0x0141}},
                             {l1d, prefetch, {0x104e, none}},
@@ -55,7 +56,7 @@ CacheTable core2_table() {
                             {itlb, load, {0x00c0, 0x1282}}});
 }
 
-CacheTable atom_table() {
+CacheTable atom() {
   return amended(common(), {{l1d, load, {0x2140, none}},
                             {l1d, store, {0x2240, none}},
                             {l1i, load, {0x0380, 0x0280}},
@@ -66,7 +67,7 @@ CacheTable atom_table() {
                             {itlb, load, {0x00c0, 0x0282}}});
 }
 
-CacheTable nehalem_table() {
+CacheTable nehalem() {
   CacheTable table = amended(common(), {{l1d, load, {0x010b, 0x0151}},
                                         {l1d, store, {0x020b, 0x0251}},
                                         {l1d, prefetch, {0x014e, 0x024e}},
@@ -81,7 +82,13 @@ CacheTable nehalem_table() {
   return through_offcore(table, {llc, node});
 }
 
-CacheTable sandy_bridge_table() {
+CacheTable westmere() {
+  return amended(nehalem(), {{dtlb, load, {0x010b, 0x0108}},
+                             {dtlb, store, {0x020b, 0x010c}},
+                             {itlb, load, {0x01c0, 0x0185}}});
+}
+
+CacheTable sandy_bridge() {
   CacheTable table = amended(common(), {{l1d, load, {0xf1d0, 0x0151}},
                                         {l1d, store, {0xf2d0, 0x0851}},
                                         {l1d, prefetch, {none, 0x024e}},
@@ -95,7 +102,29 @@ CacheTable sandy_bridge_table() {
   return through_offcore(table, {llc, node});
 }
 
-CacheTable silvermont_table() {
+CacheTable ivy_bridge() { return amended(sandy_bridge(), {{dtlb, load, {0x81d0, 0x8108}}}); }
+
+CacheTable haswell() {
+  CacheTable table = amended(common(), {{l1d, load, {0x81d0, 0x0151}},
+                                        {l1d, store, {0x82d0, none}},
+                                        {l1i, load, {none, 0x0280}},
+                                        {dtlb, load, {0x81d0, 0x0108}},
+                                        {dtlb, store, {0x82d0, 0x0149}},
+                                        {itlb, load, {0x6085, 0x0185}}});
+  table.requests = {0x1, 0x2, none};
+  table.llc_responses = {0x10000, 0x3fb8400000};
+  table.node_responses = {0x1f80400000, 0x1fb8000000};
+  return through_offcore(table, {llc, node});
+}
+
+CacheTable broadwell() {
+  CacheTable table = haswell();
+  table.llc_responses.miss = 0x1fbc000000;
+  table.node_responses.access = 0x1f84000000;
+  return table;
+}
+
+CacheTable silvermont() {
   CacheTable table = amended(common(), {{l1d, load, {none, 0x0104}},
                                         {l1i, load, {0x0380, 0x0280}},
                                         {dtlb, load, {none, 0x0804}},
@@ -105,7 +134,7 @@ CacheTable silvermont_table() {
   return through_offcore(table, {llc});
 }
 
-CacheTable skylake_table() {
+CacheTable skylake() {
   CacheTable table = amended(common(), {{l1d, load, {0x81d0, 0x0151}},
                                         {l1d, store, {0x82d0, none}},
                                         {l1i, load, {none, 0x0283}},
@@ -118,7 +147,28 @@ CacheTable skylake_table() {
   return through_offcore(table, {llc, node});
 }
 
-CacheTable amd_table() {
+CacheTable ice_lake() { return amended(skylake(), {{itlb, load, {CacheTable::meaningless, 0x0e85}}}); }
+
+CacheTable sapphire_rapids() {
+  constexpr AccessAndMiss offcore_response{0x012a, 0x012a};
+  CacheTable table = amended(common(), {{l1d, load, {0x81d0, 0xe124}},
+                                        {l1d, store, {0x82d0, none}},
+                                        {l1i, load, {none, 0xe424}},
+                                        {llc, load, offcore_response},
+                                        {llc, store, offcore_response},
+                                        {dtlb, load, {0x81d0, 0x0e12}},
+                                        {dtlb, store, {0x82d0, 0x0e13}},
+                                        {itlb, load, {CacheTable::meaningless, 0x0e11}},
+                                        {branch, load, {0x04c4, 0x04c5}},
+                                        {node, load, offcore_response}});
+  table.requests = {0x1, 0x2, none};
+  table.llc_responses = {0x10000, 0x3fbfc00000};
+  table.llc_store_responses = {0x3f3ffc0000, 0x3f3fc00000};
+  table.node_responses = {0x10c000000, 0x3fb3000000};
+  return table;
+}
+
+CacheTable amd() {
   return amended(common(), {{l1d, load, {0x0040, 0x0141}},
                             {l1d, prefetch, {0x0267, 0x0167}},
                             {l1i, load, {0x0080, 0x0081}},
@@ -133,32 +183,24 @@ CacheTable amd_table() {
                             {node, prefetch, meaningless}});
 }
 
-}  // namespace
+CacheTable zen() {
+  return amended(common(), {{l1d, load, {0x0040, 0xc860}},
+                            {l1d, prefetch, {0xff5a, none}},
+                            {l1i, load, {0x0080, 0x0081}},
+                            {dtlb, load, {0xff45, 0xf045}},
+                            {itlb, load, {0x0084, 0xff85}},
+                            {branch, load, {0x00c2, 0x00c3}},
+                            {node, store, meaningless},
+                            {node, prefetch, meaningless}});
+}
+
+}  // namespace pmusim::driver::x86::cache_tables
+
+namespace pmusim::driver::x86 {
 
 CacheTable cache_table(CacheColumn column) {
-  switch (column) {
-    case CacheColumn::core2:
-      return core2_table();
-    case CacheColumn::atom:
-      return atom_table();
-    case CacheColumn::nehalem:
-      return nehalem_table();
-    case CacheColumn::westmere:
-      return amended(nehalem_table(), {{dtlb, load, {0x010b, 0x0108}},
-                                       {dtlb, store, {0x020b, 0x010c}},
-                                       {itlb, load, {0x01c0, 0x0185}}});
-    case CacheColumn::sandy_bridge:
-      return sandy_bridge_table();
-    case CacheColumn::ivy_bridge:
-      return amended(sandy_bridge_table(), {{dtlb, load, {0x81d0, 0x8108}}});
-    case CacheColumn::silvermont:
-      return silvermont_table();
-    case CacheColumn::skylake:
-      return skylake_table();
-    case CacheColumn::amd:
-      break;
-  }
-  return amd_table();
+  constexpr std::array tables{cache_tables::core2, cache_tables::atom, cache_tables::nehalem, cache_tables::westmere, cache_tables::sandy_bridge, cache_tables::ivy_bridge, cache_tables::silvermont, cache_tables::skylake, cache_tables::amd};
+  return tables.at(static_cast<std::size_t>(column))();
 }
 
 }  // namespace pmusim::driver::x86

@@ -18,6 +18,11 @@ class X86Catalog : public Catalog {
   OrRefusal<Encoding> encode(const RawEvent& event) const;
   OrRefusal<Encoding> encode(const TermsEvent& event) const;
   OrRefusal<Encoding> encode(const VendorEvent& event) const;
+  /// Nothing if no event has that name.
+  std::optional<OrRefusal<Encoding>> find(std::string_view name) const;
+  /// Refuses a named event that needs more than `event_bits`.
+  OrRefusal<Encoding> checked(const Encoding& encoding, std::string_view name) const;
+  std::uint64_t event_bits() const;
   Refusal not_supported(std::string_view name) const;
 
   const Traits& traits_;
