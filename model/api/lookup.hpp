@@ -3,11 +3,14 @@
 
 #include <string_view>
 
-#include "model/device/description.hpp"
+#include "model/cpus/registry.hpp"
 #include "model/device/hardware.hpp"
 #include "model/stimulus/signal_bus.hpp"
 
 namespace pmusim::api {
+
+/// A built-in CPU, or a CPU file where the library can read those.
+std::shared_ptr<const model::PmuDescription> find_cpu(const model::CpuChoice& choice);
 
 Signal find_signal(const model::PmuDescription& cpu, model::SignalBus& signals, std::uint64_t code);
 Signal find_signal(const model::PmuDescription& cpu, model::SignalBus& signals,

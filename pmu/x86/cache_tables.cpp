@@ -147,7 +147,9 @@ CacheTable skylake() {
   return through_offcore(table, {llc, node});
 }
 
-CacheTable ice_lake() { return amended(skylake(), {{itlb, load, {CacheTable::meaningless, 0x0e85}}}); }
+CacheTable ice_lake() {
+  return amended(skylake(), {{itlb, load, {CacheTable::meaningless, 0x0e85}}});
+}
 
 CacheTable sapphire_rapids() {
   constexpr AccessAndMiss offcore_response{0x012a, 0x012a};
@@ -199,7 +201,10 @@ CacheTable zen() {
 namespace pmusim::driver::x86 {
 
 CacheTable cache_table(CacheColumn column) {
-  constexpr std::array tables{cache_tables::core2, cache_tables::atom, cache_tables::nehalem, cache_tables::westmere, cache_tables::sandy_bridge, cache_tables::ivy_bridge, cache_tables::silvermont, cache_tables::skylake, cache_tables::amd};
+  constexpr std::array tables{
+      cache_tables::core2,      cache_tables::atom,         cache_tables::nehalem,
+      cache_tables::westmere,   cache_tables::sandy_bridge, cache_tables::ivy_bridge,
+      cache_tables::silvermont, cache_tables::skylake,      cache_tables::amd};
   return tables.at(static_cast<std::size_t>(column))();
 }
 

@@ -101,10 +101,18 @@ std::vector<std::string> offcore_spellings(std::string_view name) {
 }
 
 bool is_perfs_name_on_some_cpu(std::string_view name) {
-  constexpr std::array<std::string_view, 12> names{
-      "slots",            "mem-loads",         "mem-stores",            "mem-loads-aux",
-      "topdown-retiring", "topdown-bad-spec",  "topdown-fe-bound",      "topdown-be-bound",
-      "topdown-heavy-ops", "topdown-fetch-lat", "topdown-br-mispredict", "topdown-mem-bound"};
+  constexpr std::array<std::string_view, 12> names{"slots",
+                                                   "mem-loads",
+                                                   "mem-stores",
+                                                   "mem-loads-aux",
+                                                   "topdown-retiring",
+                                                   "topdown-bad-spec",
+                                                   "topdown-fe-bound",
+                                                   "topdown-be-bound",
+                                                   "topdown-heavy-ops",
+                                                   "topdown-fetch-lat",
+                                                   "topdown-br-mispredict",
+                                                   "topdown-mem-bound"};
   return std::count(names.begin(), names.end(), name) != 0;
 }
 

@@ -1,0 +1,80 @@
+// A definition as a file, and the schema of such files.
+#include <algorithm>
+
+#include "scenarios/cpus/keys.hpp"
+
+namespace pmusim::cpus {
+namespace {
+
+/// Whatever fits on a line stays on one, and so does each row of a table.
+std::string laid_out(const Json& value, std::size_t indent, std::size_t used, bool is_row = false) {
+  if (!value.is_structured() || value.empty())
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  constexpr std::size_t width = 100;
+  std::string line;
+  std::string lines;
+  for (const auto& item : value.items()) {
+    const std::string key = value.is_object() ? text::cat(laid_out(item.key(), 0, 0), ": ") : "";
+    const std::string part =
+        key + laid_out(item.value(), indent + 2, indent + 2 + key.size(),
+                       is_row || (value.is_array() && !item.value().contains("type")));
+    line += text::cat(line.empty() ? "" : ", ", part);
+    lines += text::cat(lines.empty() ? "\n" : ",\n", std::string(indent + 2, ' '), part);
+  }
+  const bool fits = line.find('\n') == std::string::npos && used + line.size() + 3 <= width;
+  return text::cat(value.is_object() ? '{' : '[',
+                   is_row || fits ? line : text::cat(lines, '\n', std::string(indent, ' ')),
+                   value.is_object() ? '}' : ']');
+}
+
+}  // namespace
+
+std::string definition_text(const Definition& definition) {
+  Json file{{"pmusim", 1}};
+  Json hardware = Json::object();
+  Json driver = Json::object();
+  for (const Key& key : keys()) {
+    const std::string name(key.name);
+    const Json top = (key.hardware ? key.hardware : key.driver)->codec.write(definition);
+    (key.adds ? hardware : file)[name] = top;
+    if (!key.hardware || !key.driver) continue;
+    const Json believed = key.driver->codec.write(definition);
+    if (key.adds || believed != (key.follow != nullptr ? Json() : top)) driver[name] = believed;
+  }
+  file["hardware"] = hardware;
+  file["driver"] = driver;
+  return laid_out(file, 0, 0) + '\n';
+}
+
+std::string schema_text() {
+  const auto text_about = [](std::string_view about) {
+    return Json{{"description", about}, {"type", "string"}};
+  };
+  Json top{{"pmusim", {{"description", "The format version."}, {"const", 1}}},
+           {"$schema", {{"type", "string"}}},
+           {"description", text_about("Free text.")},
+           {"base", text_about("The CPU or the file that gives whatever this one leaves out.")},
+           {"events", text_about("An event list in Intel's format: a file or a folder.")}};
+  Json hardware;
+  Json driver;
+  for (const Key& key : keys()) {
+    const std::string name(key.name);
+    const Json& own = (key.hardware ? key.hardware : key.driver)->codec.schema;
+    top[name] = {{"description", key.about}};
+    top[name].update(own);
+    const Json same{{"$ref", "#/properties/" + name}};
+    if (key.hardware) hardware[name] = same;
+    if (key.driver)
+      driver[name] = key.driver->codec.schema == own ? same : key.driver->codec.schema;
+  }
+  top["hardware"] = schema_of_object(hardware);
+  top["driver"] = schema_of_object(driver);
+
+  Json schema{{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "pmusim CPU"}};
+  schema.update(schema_of_object(top));
+  schema["$defs"] = {{"number", {{"type", {"integer", "string"}}}},
+                     {"numbers", list_of(decimal()).schema}};
+  return laid_out(schema, 0, 0) + '\n';
+}
+
+}  // namespace pmusim::cpus
