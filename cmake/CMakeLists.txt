@@ -10,7 +10,8 @@ if(TARGET pmusim_cli)
   set_target_properties(pmusim_cli PROPERTIES EXPORT_NAME cli)
   install(TARGETS pmusim_cli EXPORT pmusim-targets)
   install(DIRECTORY ../scenarios/library/ DESTINATION "${CMAKE_INSTALL_DATADIR}/pmusim/scenarios")
-  install(FILES ../scenarios/scenario.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/pmusim")
+  file(GLOB schemas CONFIGURE_DEPENDS ../scenarios/*.schema.json)
+  install(FILES ${schemas} DESTINATION "${CMAKE_INSTALL_DATADIR}/pmusim")
 
   set(man_page "${CMAKE_CURRENT_BINARY_DIR}/pmusim.1")
   add_custom_command(OUTPUT "${man_page}"

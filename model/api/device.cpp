@@ -7,7 +7,6 @@
 #include "model/api/lookup.hpp"
 #include "model/arch/text.hpp"
 #include "model/core/run_limits.hpp"
-#include "model/cpus/registry.hpp"
 #include "model/device/cycle_queue.hpp"
 #include "model/observe/timeline.hpp"
 #include "model/observe/vcd_writer.hpp"
@@ -22,7 +21,7 @@ class Device::State {
   static constexpr auto stop = model::Device::Stop::at_event;
 
   State(std::string_view cpu, const DeviceOptions& options)
-      : device_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
+      : device_(api::find_cpu({std::string(cpu), options.smt, options.model}),
                 {.pmi_latency = options.pmi_latency, .outside_apic = options.own_apic}) {}
 
   model::Device& device() {

@@ -1,7 +1,6 @@
 #include "model/api/lookup.hpp"
 #include "model/api/platform_pmu.hpp"
 #include "model/arch/text.hpp"
-#include "model/cpus/registry.hpp"
 #include "model/device/board_wires.hpp"
 
 namespace pmusim {
@@ -23,7 +22,7 @@ model::DeviceOptions platform_options(const PmuOptions& options) {
 Pmu::State::State(const sc_core::sc_module_name& name, Pmu& ports, std::string_view cpu,
                   const PmuOptions& options)
     : sc_module(name),
-      device_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
+      device_(api::find_cpu({std::string(cpu), options.smt, options.model}),
               platform_options(options)),
       retirement(device_, outputs, options.period),
       reset_(ports.reset) {
