@@ -8,6 +8,7 @@
 #include "model/arch/text.hpp"
 #include "model/observe/gtkw.hpp"
 #include "model/observe/warning_kinds.hpp"
+#include "scenarios/cpus/load.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -28,8 +29,10 @@ std::vector<Option> with_run_options(std::vector<Option> own) {
   own.insert(own.end(),
              {{"set", "KEY=VALUE",
                "change a setting: cpu=haswell, timing.pmi_latency=40, params.n=3", true},
+              event_list_option,
               {"engine", "skip|step", "jump between events (default), or clock every cycle"},
               {"strict", "", "fail on any warning of a kind that no check expects"},
+              mute_option,
               {"max-cycles", "N", "fail a scenario that needs more cycles"},
               {"max-steps", "N", "fail after N steps executed one by one (default 1e9)"},
               {"max-storm", "N", "fail after N PMIs with no work between them (default 1000)"},
@@ -44,6 +47,7 @@ runner::RunOptions run_options(const Arguments& arguments) {
     throw UsageError(cat("unknown engine ", text::quote(engine), "; use skip or step"));
   options.engine = engine == "step" ? model::Engine::step : model::Engine::skip;
   options.strict = arguments.has("strict");
+  options.muted = muted_kinds(arguments);
   model::RunLimits& limits = options.limits;
   limits.cycles = arguments.number("max-cycles", 1, model::longest_run).value_or(limits.cycles);
   limits.steps = arguments.number("max-steps", 1).value_or(limits.steps);
@@ -66,6 +70,7 @@ std::vector<runner::Override> overrides(const Arguments& arguments) {
     all.push_back(parse_assignment(written, "--set cpu=haswell"));
     add_cpu_file(arguments, all.back());
   }
+  if (const auto events = arguments.get("events")) all.push_back({"events", *events});
   return all;
 }
 
@@ -79,7 +84,7 @@ std::string replay_command(const Arguments& arguments,
   std::string out = cat("pmusim run ", shell_word(file.starts_with('-') ? "./" + file : file));
   for (const auto& [key, value] : settings) out += cat(" --set ", shell_word(cat(key, '=', value)));
   for (const Option& option : with_run_options({})) {
-    if (option.name == "set" || !arguments.has(option.name)) continue;
+    if (option.name == "set" || option.name == "events" || !arguments.has(option.name)) continue;
     if (option.value.empty()) out += cat(" --", option.name);
     for (const std::string& value : arguments.all(option.name))
       out += cat(" --", option.name, ' ', shell_word(value));
@@ -161,7 +166,8 @@ std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
 }
 
 std::shared_ptr<const model::PmuDescription> chosen_cpu(const Arguments& arguments) {
-  return model::describe_cpu({arguments.required("cpu"), !arguments.has("no-smt")});
+  return cpus::load({.choice = {arguments.required("cpu"), !arguments.has("no-smt")},
+                     .events = arguments.get("events")});
 }
 
 int exit_status(runner::Verdict verdict) {

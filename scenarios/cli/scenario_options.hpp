@@ -63,8 +63,11 @@ std::string finish_vcd(model::VcdWriter& writer, const std::string& path,
 /// The window that shows what led up to `cycle`.
 model::CycleWindow window_around(Cycle cycle);
 
-inline constexpr Option cpu_option{"cpu", "CPU", "the CPU; `pmusim list` names them", false,
-                                   FileUse::json_input};
+inline constexpr Option cpu_option{"cpu", "CPU", "a CPU that `pmusim list` names, or a CPU file",
+                                   false, FileUse::json_input};
+inline constexpr Option event_list_option{"events", "PATH",
+                                          "more event names: Intel's JSON list, or perf's folder",
+                                          false, FileUse::json_input};
 inline constexpr Option no_smt_option{"no-smt", "",
                                       "Hyper-Threading off: eight counters from Sandy Bridge on"};
 std::shared_ptr<const model::PmuDescription> chosen_cpu(const Arguments& arguments);

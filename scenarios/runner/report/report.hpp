@@ -24,6 +24,7 @@ struct Result {
   std::size_t checks = 0;
   Cycle cycles = 0;
   std::uint64_t pmis = 0;
+  std::vector<std::string> notes{};  ///< They fail nothing, even with --strict.
 };
 
 Result result_of(const Run& run);

@@ -95,6 +95,7 @@ void write_json(std::ostream& stream, const Result& result, const StateNode* sta
   out["checks"] = result.checks;
   out["failures"] = Json::array();
   for (const Failure& failure : result.failures) out["failures"].push_back(to_json(failure));
+  if (!result.notes.empty()) out["notes"] = result.notes;
   std::string start = dump(out);
   start.pop_back();  // The object goes on.
   stream << start;

@@ -3,6 +3,7 @@
 
 #include "model/arch/names.hpp"
 #include "model/arch/text.hpp"
+#include "scenarios/runner/notes.hpp"
 #include "scenarios/runner/report/report.hpp"
 
 namespace pmusim::runner {
@@ -58,7 +59,8 @@ Result result_of(const Run& run) {
           system.device().warnings(),
           run.checks_made(),
           system.core().now(),
-          system.device().pmis()};
+          system.device().pmis(),
+          notes_of(system.device(), run.driver())};
 }
 
 std::string failure_text(const Failure& failure) {
@@ -86,6 +88,7 @@ std::string verdict_text(const Result& result) {
     out += cat("  and ", counted(result.warnings.size() - most_warnings, "more warning"),
                "; --json lists them\n");
   }
+  for (const std::string& note : result.notes) out += cat("  note: ", note, '\n');
   return out;
 }
 
