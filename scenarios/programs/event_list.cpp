@@ -62,15 +62,21 @@ std::vector<ListedEvent> parse_event_lists(const std::vector<std::string>& lists
   return events;
 }
 
-bool is_software_event(const driver::EventSpec& spec) {
-  constexpr std::array names{"task-clock",   "cpu-clock",      "context-switches", "cs",
-                             "migrations",   "cpu-migrations", "page-faults",      "faults",
-                             "minor-faults", "major-faults",   "duration_time",    "user_time",
-                             "system_time"};
+Software software_event(const driver::EventSpec& spec) {
   const auto* const vendor = std::get_if<driver::VendorEvent>(&spec.what);
-  return vendor != nullptr && std::any_of(names.begin(), names.end(), [&](std::string_view name) {
-           return text::same_name(name, vendor->name);
-         });
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return vendor != nullptr && std::any_of(names.begin(), names.end(), [&](std::string_view name) {
+             return text::same_name(name, vendor->name);
+           });
+  };
+  if (is_among({"task-clock", "cpu-clock"})) return Software::task_clock;
+  if (is_among({"user_time"})) return Software::user_time;
+  if (is_among({"duration_time"})) return Software::duration;
+  return is_among({"context-switches", "cs", "migrations", "cpu-migrations", "page-faults",
+                   "faults", "minor-faults", "major-faults", "alignment-faults", "emulation-faults",
+                   "system_time"})
+             ? Software::other
+             : Software::none;
 }
 
 }  // namespace pmusim::program

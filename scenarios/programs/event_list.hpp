@@ -17,7 +17,14 @@ struct ListedEvent {
 /// mode only, since no kernel runs. Throws driver::BadEvent.
 std::vector<ListedEvent> parse_event_lists(const std::vector<std::string>& lists);
 
-/// One that Linux counts by itself, such as task-clock.
-bool is_software_event(const driver::EventSpec& spec);
+/// The events that Linux counts by itself.
+enum class Software : std::uint8_t {
+  none,
+  task_clock,  ///< The work of the measured threads, in milliseconds.
+  user_time,   ///< The same in nanoseconds.
+  duration,    ///< The whole run, in nanoseconds.
+  other,       ///< One that needs a kernel.
+};
+Software software_event(const driver::EventSpec& spec);
 
 }  // namespace pmusim::program

@@ -1,7 +1,6 @@
 #include "scenarios/programs/measurement.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "model/arch/text.hpp"
 
@@ -9,102 +8,90 @@ namespace pmusim::program {
 
 using text::cat;
 
-Measurement::Measurement(model::System& system, driver::Driver& driver,
-                         const std::vector<ListedEvent>& events, const Sampling& sampling)
-    : Pipeline(system), system_(system), driver_(driver), sampling_(sampling) {
-  std::map<std::size_t, std::vector<driver::EventRequest>> groups;
-  for (const ListedEvent& listed : events) {
-    MeasuredEvent& event = events_.emplace_back(MeasuredEvent{listed});
-    event.unsupported = why_unsupported(event);
-    if (event.unsupported) continue;
-    groups[listed.group].push_back(request_for(event));
-    if (listed.spec.modifiers.precise == 2) remember_code();
-  }
-  for (const auto& [number, group] : groups) {
-    const auto plan = driver_.try_together(group);
-    if (const auto* refusal = std::get_if<driver::Refusal>(&plan))
-      throw EventsRefused(refusal->reason);
-  }
-}
+Measurement::Measurement(model::System& system, driver::Driver& driver, EventPlan plan)
+    : Pipeline(system, plan.pipeline), system_(system), driver_(driver), plan_(std::move(plan)) {}
 
-std::optional<std::string> Measurement::why_unsupported(MeasuredEvent& event) {
-  const driver::EventSpec& spec = event.listed.spec;
-  if (is_software_event(spec)) return "it is the kernel's, and no kernel is simulated";
-  const auto encoded = driver::find_catalog(system_.cpu().identity)->encode(spec);
-  if (const auto* refusal = std::get_if<driver::Refusal>(&encoded)) return refusal->reason;
-  event.encoding = std::get<driver::Encoding>(encoded);
-  if (!spec.modifiers.user) return "the kernel's side of a program is not simulated";
-  if (feed(system_.signals().intern(event.encoding.code).value_or(Signal::none))) {
-    return std::nullopt;
+std::optional<std::string> Measurement::note_on_turns() const {
+  if (further_threads_ != 0) {
+    return "threads took turns, so the counts can move from run to run, most of all if they spin "
+           "while they wait";
   }
-  return "a program feeds only cycles, instructions, uops, branches and branch misses";
-}
-
-driver::EventRequest Measurement::request_for(const MeasuredEvent& event) const {
-  return {.name = event.listed.spec.text,
-          .spec = event.listed.spec,
-          .period = sampling_.period,
-          .branches = sampling_.branches,
-          .keep_samples = 0};
+  if (processes_ == 1) return std::nullopt;
+  return cat("the counts are of ", text::grouped(processes_),
+             " processes, whose turns can move them a little from run to run");
 }
 
 std::string Measurement::name_of(std::size_t event, std::size_t seat) const {
-  return cat(events_[event].listed.spec.text, '#', seat * events_.size() + event);
+  return cat(plan_.events[event].spec().text, '#', seat * plan_.events.size() + event);
 }
 
-std::vector<std::string> Measurement::open_events(ThreadId thread, std::size_t seat) {
+std::vector<std::string> Measurement::open_events(Task task, std::size_t seat) {
   std::map<std::size_t, std::string> leaders;
   std::vector<std::string> names;
-  for (std::size_t index = 0; index < events_.size(); ++index) {
-    if (events_[index].unsupported) continue;
-    driver::EventRequest request = request_for(events_[index]);
+  for (std::size_t index = 0; index < plan_.events.size(); ++index) {
+    const MeasuredEvent& event = plan_.events[index];
+    if (!event.request) continue;
+    driver::EventRequest request = *event.request;
     request.name = names.emplace_back(name_of(index, seat));
-    request.task = std::to_string(thread);
-    const auto [leader, leads] = leaders.try_emplace(events_[index].listed.group, request.name);
+    request.task = std::to_string(task.thread);
+    const auto [leader, leads] = leaders.try_emplace(event.listed.group, request.name);
     if (!leads) request.leader = leader->second;
-    if (hooks_.on_sample) {
-      request.on_sample = [this, index, thread](const driver::Sample& sample) {
-        hooks_.on_sample(index, thread, sample);
-      };
-    }
+    request.on_sample = [this, index, task](const driver::Sample& sample) {
+      on_sample(index, task, sample);
+    };
     if (const auto refusal = driver_.open(std::move(request))) {
-      throw EventsRefused(cat(events_[index].listed.spec.text, " is refused: ", refusal->reason));
+      throw EventsRefused(cat(event.spec().text, " is refused: ", refusal->reason));
     }
   }
   return names;
 }
 
-void Measurement::on_thread(ThreadId thread) {
-  Pipeline::on_thread(thread);
-  driver_.switch_task(std::to_string(thread));
-  auto seat = std::find(seats_.begin(), seats_.end(), thread);
-  const bool is_new = seat == seats_.end();
-  if (is_new) seat = std::find(seats_.begin(), seats_.end(), std::nullopt);
-  running_seat_ = static_cast<std::size_t>(seat - seats_.begin());
+void Measurement::stop_clock() {
+  const Cycle now = device().workload_cycles();
+  if (std::exchange(running_seat_, {})) task_clock_ += now - clock_started_;
+  clock_started_ = now;
+}
+
+void Measurement::on_thread(Task task) {
+  Pipeline::on_thread(task);
+  stop_clock();
+  driver_.switch_task(std::to_string(task.thread));
+  if (!is_measured(task.thread)) return;
+  auto found = std::find(seats_.begin(), seats_.end(), task.thread);
+  const bool is_new = found == seats_.end();
+  if (is_new) found = std::find(seats_.begin(), seats_.end(), std::nullopt);
+  const std::size_t seat = running_seat_.emplace(found - seats_.begin());
   if (!is_new) return;
 
-  seats_.resize(std::max(seats_.size(), running_seat_ + 1));
-  seats_[running_seat_] = thread;
-  if (hooks_.on_new_thread) hooks_.on_new_thread(process_, thread);
-  const std::vector<std::string> names = open_events(thread, running_seat_);
+  seats_.resize(std::max(seats_.size(), seat + 1));
+  seats_[seat] = task.thread;
+  further_threads_ += task.thread != task.process;
+  on_new_thread(task);
+  const std::vector<std::string> names = open_events(task, seat);
   driver_.enable(names);
   const auto waits = [&](const std::string& name) { return driver_.find(name)->waiting; };
   if (!multiplexing_ && std::any_of(names.begin(), names.end(), waits)) {
     multiplexing_ = true;
+    options().totals_only = false;
     system_.core().set_timer(multiplexing_tick, [&driver = driver_] { driver.tick(); });
   }
 }
 
+void Measurement::on_fork(ThreadId child) {
+  Pipeline::on_fork(child);
+  processes_ += is_measured(child);
+}
+
 void Measurement::close_events(std::size_t seat) {
   std::vector<std::string> names;
-  for (std::size_t index = 0; index < events_.size(); ++index) {
-    if (!events_[index].unsupported) names.push_back(name_of(index, seat));
+  for (std::size_t index = 0; index < plan_.events.size(); ++index) {
+    if (plan_.events[index].request) names.push_back(name_of(index, seat));
   }
   driver_.close(names);
-  for (std::size_t index = 0; index < events_.size(); ++index) {
-    if (events_[index].unsupported) continue;
+  for (std::size_t index = 0; index < plan_.events.size(); ++index) {
+    if (!plan_.events[index].request) continue;
     const driver::Reading reading = driver_.peek(*driver_.find(name_of(index, seat)));
-    driver::Reading& total = events_[index].total;
+    driver::Reading& total = plan_.events[index].total;
     total.count += reading.count;
     total.enabled_cycles += reading.enabled_cycles;
     total.running_cycles += reading.running_cycles;
@@ -114,24 +101,54 @@ void Measurement::close_events(std::size_t seat) {
 
 void Measurement::on_thread_exit() {
   Pipeline::on_thread_exit();
-  close_events(running_seat_);
-}
-
-void Measurement::on_mapping(const Mapping& mapping) {
-  Pipeline::on_mapping(mapping);
-  if (hooks_.on_mapping) hooks_.on_mapping(mapping);
+  if (running_seat_) close_events(*running_seat_);
+  stop_clock();
 }
 
 void Measurement::on_end(const Ending& ending) {
   Pipeline::on_end(ending);
+  stop_clock();
   for (std::size_t seat = 0; seat < seats_.size(); ++seat) {
     if (seats_[seat]) close_events(seat);
+  }
+  for (MeasuredEvent& event : plan_.events) {
+    if (event.request || event.unsupported) continue;
+    const Cycle time = event.software == Software::duration ? device().now() : task_clock_;
+    event.total = {.count = time, .counter = {}, .enabled_cycles = time, .running_cycles = time};
   }
   ending_ = ending;
 }
 
 void Measurement::on_progress() {
-  if (hooks_.on_progress) hooks_.on_progress();
+  if (progress_hook_) progress_hook_();
+  const auto& sampling = plan_.options.sampling;
+  if (!sampling || sampling->frequency == 0 || device().workload_cycles() < next_adjustment_)
+    return;
+  next_adjustment_ = device().workload_cycles() + multiplexing_tick;
+  if (running_seat_) follow_frequency(*running_seat_);
+}
+
+/// Goes by each event's rate over the whole run so far, which soon settles.
+void Measurement::follow_frequency(std::size_t seat) {
+  const Cycle worked = task_clock_ + device().workload_cycles() - clock_started_;
+  if (worked < multiplexing_tick) return;
+  for (std::size_t index = 0; index < plan_.events.size(); ++index) {
+    MeasuredEvent& event = plan_.events[index];
+    if (!event.request || event.needs.counts_cycles || event.spec().period) continue;
+    const driver::Event& open = *driver_.find(name_of(index, seat));
+    const driver::Reading reading = driver_.peek(open);
+    const auto real = [](std::uint64_t number) { return static_cast<double>(number); };
+    const Cycle running = event.total.running_cycles + reading.running_cycles;
+    if (running == 0) continue;
+    const double count = real(event.total.count + reading.count) *
+                         real(event.total.enabled_cycles + reading.enabled_cycles) / real(running);
+    const double samples = real(worked) / real(plan_.options.sampling->period);
+    // Odd, so as not to keep step with most loops. A new period starts the count again.
+    const std::uint64_t period = static_cast<std::uint64_t>(count / samples) | 1;
+    const std::uint64_t old = open.request.period;
+    if (std::max(period, old) - std::min(period, old) <= old / 8) continue;
+    if (!driver_.set_period(name_of(index, seat), period)) event.request->period = period;
+  }
 }
 
 }  // namespace pmusim::program

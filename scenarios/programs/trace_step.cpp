@@ -3,7 +3,7 @@
 #include <map>
 
 #include "model/arch/text.hpp"
-#include "scenarios/programs/pipeline.hpp"
+#include "scenarios/programs/pipeline/pipeline.hpp"
 #include "scenarios/programs/trace_reader.hpp"
 
 namespace pmusim::program {
@@ -11,21 +11,23 @@ namespace {
 
 class TaskSwitcher : public Pipeline {
  public:
-  TaskSwitcher(model::System& system, driver::Driver* driver)
-      : Pipeline(system), driver_(driver), first_task_(driver != nullptr ? driver->task() : "") {
-    feed_everything();
-    if (driver != nullptr) remember_code();
-  }
+  TaskSwitcher(model::System& system, driver::Driver* driver, Detail detail)
+      : Pipeline(system, {.caches = detail == Detail::memory,
+                          .code_lengths = driver != nullptr,
+                          .single_out = detail == Detail::memory,
+                          .every_load = detail == Detail::memory}),
+        driver_(driver),
+        first_task_(driver != nullptr ? driver->task() : "") {}
 
-  void on_thread(ThreadId thread) override {
-    Pipeline::on_thread(thread);
-    const auto [found, is_new] = live_threads_.try_emplace(running_ = thread, threads_);
+  void on_thread(Task task) override {
+    Pipeline::on_thread(task);
+    const auto [found, is_new] = live_threads_.try_emplace(task.thread, threads_);
     if (is_new) ++threads_;
     switch_to(found->second == 0 ? first_task_ : text::cat(first_task_, '/', found->second));
   }
   void on_thread_exit() override {
     Pipeline::on_thread_exit();
-    live_threads_.erase(running_);
+    live_threads_.erase(task().thread);
   }
   void on_end(const Ending& ending) override {
     Pipeline::on_end(ending);
@@ -33,23 +35,23 @@ class TaskSwitcher : public Pipeline {
   }
 
  private:
-  void switch_to(const std::string& task) {
-    if (driver_ != nullptr && driver_->task() != task) driver_->switch_task(task);
+  void switch_to(const std::string& name) {
+    if (driver_ != nullptr && driver_->task() != name) driver_->switch_task(name);
   }
 
   driver::Driver* driver_;
   std::string first_task_;
   std::map<ThreadId, std::size_t> live_threads_;
   std::size_t threads_ = 0;
-  ThreadId running_ = 0;
 };
 
 }  // namespace
 
 void run_trace_step(const std::filesystem::path& path, model::System& system,
                     driver::Driver* driver) {
-  TaskSwitcher switcher(system, driver);
-  replay_trace(path, switcher);
+  TraceReader reader(path);
+  TaskSwitcher switcher(system, driver, reader.detail());
+  reader.replay(switcher);
 }
 
 }  // namespace pmusim::program

@@ -2,7 +2,6 @@
 
 #include "scenarios/cli/progress_bar.hpp"
 #include "scenarios/programs/run_program.hpp"
-#include "scenarios/programs/trace_reader.hpp"
 #include "scenarios/programs/trace_writer.hpp"
 
 namespace pmusim::cli {
@@ -16,22 +15,26 @@ void check_usage(const Arguments& arguments) {
                          ? "give a program or --replay, but not both"
                          : "name a program after --, or a trace after --replay");
   }
+  if (arguments.has("replay") && arguments.has("isa")) {
+    throw UsageError("a trace holds the instructions that ran, so leave --isa out");
+  }
+  if (arguments.has("inherit") && arguments.has("no-inherit")) {
+    throw UsageError("give --inherit or --no-inherit, but not both");
+  }
 }
 
 std::shared_ptr<const model::PmuDescription> x86_cpu(const Arguments& arguments) {
-  auto cpu =
-      model::describe_cpu({arguments.get("cpu").value_or("skylake"), !arguments.has("no-smt")});
+  auto cpu = chosen_cpu(arguments);
   if (cpu->identity.architecture == arch::Architecture::x86) return cpu;
   throw UsageError(cat("programs are x86-64, and ", cpu->name, " is not; choose an x86 CPU"));
 }
 
-std::vector<program::ListedEvent> chosen_events(const Arguments& arguments,
-                                                const std::string& usual) {
-  constexpr std::size_t most_events = 100;
-  const auto lists = arguments.has("event") ? arguments.all("event") : std::span(&usual, 1);
-  auto events = program::parse_event_lists({lists.begin(), lists.end()});
-  if (events.size() > most_events) throw UsageError("at most 100 events can be measured at once");
-  return events;
+program::Isa chosen_isa(const Arguments& arguments) {
+  const std::string name = arguments.get("isa").value_or("x86-64-v2");
+  if (text::same_name(name, "x86-64-v2")) return program::Isa::x86_64_v2;
+  if (text::same_name(name, "x86-64-v3")) return program::Isa::x86_64_v3;
+  throw UsageError(
+      cat("--isa is x86-64-v2 or x86-64-v3, not ", text::quote(name), "; QEMU has no AVX-512"));
 }
 
 }  // namespace
@@ -39,12 +42,21 @@ std::vector<program::ListedEvent> chosen_events(const Arguments& arguments,
 std::vector<Option> with_program_options(std::vector<Option> own) {
   own.insert(own.end(),
              {{"cpu", "CPU", "the x86 CPU whose PMU measures (default skylake)", false,
-               FileUse::json_input},
+               FileUse::json_input, "skylake"},
               no_smt_option,
+              {"caches", "", "model caches and TLBs, even if no event needs them"},
+              {"isa", "LEVEL", "x86-64-v3 gives the program AVX2 (default x86-64-v2)"},
+              {"no-inherit,i", "", "measure only the first thread, through any exec"},
+              {"inherit", "", "measure every thread and child, which is the default"},
+              {"all-user", "", "count user mode only, whatever an event says"},
+              {"quiet,q", "", "print nothing of our own but errors and the file of -o"},
               file_option("save-trace", FileUse::output, "save what the program does as a trace"),
               file_option("replay", FileUse::input, "measure a trace instead of a program"),
               vcd_option,
-              vcd_window_option});
+              vcd_window_option,
+              vcd_plain_option,
+              from_pmi_option,
+              mute_option});
   return own;
 }
 
@@ -57,50 +69,112 @@ int unless_refused(int (*command)(const Arguments&), const Arguments& arguments)
   }
 }
 
-ProgramRun::ProgramRun(const Arguments& arguments, const std::string& usual_events,
-                       const program::Sampling& sampling)
+std::string advise_real_perf(std::string_view name, const std::vector<std::string>& words) {
+  std::string ours, perfs;
+  bool in_program = false;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string& word = words[index];
+    in_program |= word == "--";
+    const auto is_among = [&](std::initializer_list<std::string_view> options) {
+      return !in_program &&
+             std::count(options.begin(), options.end(), word.substr(0, word.find('='))) != 0;
+    };
+    std::string option = ' ' + shell_word(word);
+    const bool is_boots = is_among({"--cpu", "--no-smt", "--vcd", "--vcd-window"});
+    const bool is_needless = is_among({"--caches", "--isa", "--save-trace", "--events"});
+    if ((is_boots || is_needless) && !is_among({"--no-smt", "--caches"}) &&
+        word.find('=') == std::string::npos && index + 1 < words.size()) {
+      option += ' ' + shell_word(words[++index]);
+    }
+    if (!is_needless) (is_boots ? ours : perfs) += option;
+  }
+  return cat("If it is one of perf's, run perf itself on the simulated PMU:\n  pmusim boot", ours,
+             " -- perf ", name, perfs);
+}
+
+ProgramRun::ProgramRun(const Arguments& arguments)
     : arguments_(arguments),
       system_(x86_cpu(arguments), {.limits = {.steps = model::longest_run}}),
-      firmware_(system_, {}),
-      measurement_(system_, firmware_.driver(), chosen_events(arguments, usual_events), sampling) {
+      firmware_(system_, {}) {
   check_usage(arguments);
+  for (const auto& kind : muted_kinds(arguments)) system_.device().monitors().mute(kind);
+  if (const auto file = arguments.get("replay")) trace_.emplace(*file);
 }
 
-void ProgramRun::feed() {
+program::EventPlan ProgramRun::plan(const std::vector<std::string>& event_lists,
+                                    const std::optional<program::Sampling>& sampling) {
+  constexpr std::size_t most_events = 100;
+  std::vector<program::ListedEvent> events = program::parse_event_lists(event_lists);
+  if (events.size() > most_events) throw UsageError("at most 100 events can be measured at once");
+  for (program::ListedEvent& event : events) {
+    if (!arguments_.has("all-user")) break;
+    event.spec.modifiers.user = true;
+    event.spec.modifiers.kernel = false;
+  }
+  return {system_,
+          driver(),
+          events,
+          {.sampling = sampling,
+           .caches = arguments_.has("caches"),
+           .inherits = !arguments_.has("no-inherit"),
+           .is_watched = arguments_.has("vcd"),
+           .available = trace_ ? trace_->detail() : program::Detail::memory}};
+}
+
+void ProgramRun::feed(program::Measurement& measurement) {
   // The program may be using the terminal too, so a short run leaves it alone.
   ProgressLine progress(std::chrono::seconds(1));
-  measurement_.hooks().on_progress = [&] {
-    if (!progress.is_due()) return;
-    const std::uint64_t instructions = system_.signals().total(Signal::instructions);
-    progress.show(
-        cat("pmusim: ", text::grouped(instructions / 1'000'000), " million instructions"));
-  };
-  std::optional<program::TraceWriter> saver;
-  program::Listener* listener = &measurement_;
-  if (const auto file = arguments_.get("save-trace"))
-    listener = &saver.emplace(*file, measurement_);
-  if (const auto file = arguments_.get("replay")) {
-    program::replay_trace(*file, *listener);
-  } else {
-    program::run_program(arguments_.operands, *listener);
+  if (!arguments_.has("quiet")) {
+    measurement.set_progress_hook([&] {
+      if (!progress.is_due()) return;
+      const std::uint64_t instructions = system_.signals().total(Signal::instructions);
+      progress.show(
+          cat("pmusim: ", text::grouped(instructions / 1'000'000), " million instructions"));
+    });
   }
-  measurement_.hooks().on_progress = {};
+  const program::Detail detail = trace_ ? trace_->detail() : measurement.plan().detail();
+  std::optional<program::TraceWriter> saver;
+  program::Listener* listener = &measurement;
+  if (const auto file = arguments_.get("save-trace"))
+    listener = &saver.emplace(*file, detail, measurement);
+  if (trace_) {
+    trace_->replay(*listener);
+  } else {
+    program::run_program(arguments_.operands,
+                         {detail, chosen_isa(arguments_), !arguments_.has("no-inherit")},
+                         *listener);
+  }
+  measurement.set_progress_hook({});
 }
 
-int ProgramRun::run() {
-  const model::CycleWindow window = vcd_window(arguments_);
-  const auto vcd_file = arguments_.get("vcd");
-  std::optional<model::VcdWriter> vcd;
-  if (vcd_file) vcd.emplace(system_.device(), *vcd_file, window);
-  feed();
-  system_.device().settle();
-  if (vcd) std::cerr << finish_vcd(*vcd, *vcd_file, window);
-  const program::Ending& ending = measurement_.ending();
+void ProgramRun::tell_notices(const program::Ending& ending) const {
   for (const std::string& notice : ending.notices()) std::cerr << "pmusim: " << notice << '\n';
+  if (ending.wanted_pmu) {
+    std::cerr
+        << "pmusim: the program called perf_event_open, which fails without a kernel. To give "
+           "it the simulated PMU:\n  pmusim boot --cpu "
+        << shell_word(arguments_.required("cpu")) << " --";
+    for (const std::string& word : arguments_.operands) std::cerr << ' ' << shell_word(word);
+    std::cerr << (arguments_.operands.empty() ? " PROGRAM\n" : "\n");
+  }
   for (const Warning& warning : system_.device().warnings()) {
     std::cerr << "pmusim: warning: " << warning.message << '\n';
   }
-  return arguments_.has("replay") ? exit_success : ending.exit_status();
+}
+
+int ProgramRun::run(program::Measurement& measurement) {
+  const model::CycleWindow window = vcd_window(arguments_);
+  const auto vcd_file = arguments_.get("vcd");
+  std::optional<model::VcdWriter> vcd;
+  if (vcd_file) vcd.emplace(system_.device(), *vcd_file, window, vcd_dialect(arguments_));
+  feed(measurement);
+  system_.device().settle();
+  const std::string written = vcd ? finish_vcd(*vcd, *vcd_file, window) : "";
+  if (!arguments_.has("quiet")) {
+    std::cerr << written;
+    tell_notices(measurement.ending());
+  }
+  return trace_ ? exit_success : measurement.ending().exit_status();
 }
 
 }  // namespace pmusim::cli

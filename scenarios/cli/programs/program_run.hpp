@@ -3,36 +3,42 @@
 
 #include "scenarios/cli/scenario_options.hpp"
 #include "scenarios/programs/measurement.hpp"
+#include "scenarios/programs/trace_reader.hpp"
 
 namespace pmusim::cli {
 
 inline constexpr Option events_option{"event,e", "SPEC,...",
                                       "events in perf's syntax; {a,b} is a group", true};
 
-/// `own`, then those that choose the CPU, traces and a waveform.
+/// `own`, then those that choose the CPU, the model, traces and a waveform.
 std::vector<Option> with_program_options(std::vector<Option> own);
 
 /// `command`'s status, or 1 if the driver refuses its events.
 int unless_refused(int (*command)(const Arguments&), const Arguments& arguments);
 
+/// The line that gives the same words to the real perf.
+std::string advise_real_perf(std::string_view name, const std::vector<std::string>& words);
+
 class ProgramRun {
  public:
-  ProgramRun(const Arguments& arguments, const std::string& usual_events,
-             const program::Sampling& sampling = {});
+  explicit ProgramRun(const Arguments& arguments);
 
-  program::Measurement& measurement() { return measurement_; }
-  Cycle now() const { return system_.core().now(); }
+  model::System& system() { return system_; }
+  driver::Driver& driver() { return firmware_.driver(); }
+  program::EventPlan plan(const std::vector<std::string>& event_lists,
+                          const std::optional<program::Sampling>& sampling = {});
 
-  /// Runs the program or the trace, and says what was not followed. Gives the status to exit with.
-  int run();
+  /// Runs the program or the trace, and says what went amiss. Gives the status to exit with.
+  int run(program::Measurement& measurement);
 
  private:
-  void feed();
+  void feed(program::Measurement& measurement);
+  void tell_notices(const program::Ending& ending) const;
 
   const Arguments& arguments_;
   model::System system_;
   runner::Firmware firmware_;
-  program::Measurement measurement_;
+  std::optional<program::TraceReader> trace_;
 };
 
 }  // namespace pmusim::cli

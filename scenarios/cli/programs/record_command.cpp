@@ -3,7 +3,7 @@
 
 #include "model/arch/text.hpp"
 #include "scenarios/cli/programs/program_run.hpp"
-#include "scenarios/programs/perf_data.hpp"
+#include "scenarios/programs/output/recording.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -13,6 +13,9 @@ using text::cat;
 
 /// A prime, so that samples do not keep step with a loop.
 constexpr std::uint64_t usual_period = 50'021;
+/// Linux's usual limit, which -F max asks for.
+constexpr std::uint64_t usual_most_frequent = 100'000;
+constexpr std::uint64_t most_frequent = 1'000'000;
 
 BranchWord branch_word(const std::string& written) {
   const auto& names = driver::branch_word_names;
@@ -23,15 +26,21 @@ BranchWord branch_word(const std::string& written) {
       cat("unknown branch filter ", text::quote(written), text::did_you_mean(written, names)));
 }
 
+/// "lbr", "fp" for any of the true ones, or nothing.
+std::string call_graph_method(const Arguments& arguments) {
+  const auto written = arguments.get("call-graph");
+  if (!written) return arguments.has("callers") ? "fp" : "";
+  // What follows a comma is how much of the stack perf would copy, and none is copied here.
+  const std::string method = text::lower(written->substr(0, written->find(',')));
+  if (method == "lbr") return method;
+  if (method == "fp" || method == "dwarf") return "fp";
+  throw UsageError(cat("--call-graph is fp, dwarf or lbr, not ", text::quote(*written)));
+}
+
 std::optional<driver::BranchFilter> branch_filter(const Arguments& arguments) {
   std::string list = arguments.has("branch-any") ? "any," : "";
   for (const std::string& words : arguments.all("branch-filter")) list += words + ',';
-  if (const auto method = arguments.get("call-graph")) {
-    if (!text::same_name(*method, "lbr")) {
-      throw UsageError("call graphs come only from the LBR; use --call-graph lbr");
-    }
-  }
-  if (arguments.has("call-graph") || arguments.has("callers")) list += "call_stack,";
+  if (call_graph_method(arguments) == "lbr") list += "call_stack,";
   if (list.empty()) return std::nullopt;
   driver::BranchFilter filter;
   std::istringstream words(list);
@@ -39,62 +48,86 @@ std::optional<driver::BranchFilter> branch_filter(const Arguments& arguments) {
   return filter;
 }
 
-int record_samples(const Arguments& arguments) {
-  if (arguments.has("freq")) throw UsageError("time is simulated, so give a period with -c N");
+program::Sampling chosen_sampling(const Arguments& arguments) {
+  if (arguments.has("freq") && arguments.has("count")) {
+    throw UsageError("give a frequency with -F or a period with -c, but not both");
+  }
   const auto period = arguments.number("count");
   if (period == 0) throw UsageError("a period must be at least 1");
-  const program::Sampling sampling{period.value_or(usual_period), branch_filter(arguments)};
-  ProgramRun run(arguments, "cycles", sampling);
+  const auto frequency = arguments.get("freq") == "max"
+                             ? usual_most_frequent
+                             : arguments.number("freq", 1, most_frequent);
+  return {.period =
+              frequency ? program::cycles_in_a_second / *frequency : period.value_or(usual_period),
+          .frequency = frequency.value_or(0),
+          .branches = branch_filter(arguments),
+          .call_graphs = call_graph_method(arguments) == "fp",
+          .data_addresses = arguments.has("data") || arguments.has("weight")};
+}
 
-  std::vector<program::SampledEvent> events;
-  for (const program::MeasuredEvent& event : run.measurement().events()) {
-    const driver::EventSpec& spec = event.listed.spec;
-    if (event.unsupported) {
-      throw program::EventsRefused(cat(spec.text, " is not supported: ", *event.unsupported));
-    }
-    events.push_back({spec, event.encoding, sampling.period, sampling.branches});
+std::string summary(const program::Recording& recording, std::uint64_t samples,
+                    const std::string& path) {
+  std::string out;
+  for (const std::string& omission : recording.ending().omissions()) {
+    out += cat("pmusim: incomplete: ", omission, '\n');
   }
-  const std::string path = arguments.required("output");
-  program::PerfDataWriter profile(path, std::move(events));
-  program::Measurement::Hooks& hooks = run.measurement().hooks();
-  hooks.on_new_thread = [&](const program::Process& process, program::ThreadId thread) {
-    profile.add_thread(process, thread, run.now());
-  };
-  hooks.on_mapping = [&](const program::Mapping& it) { profile.add_mapping(it, run.now()); };
-  hooks.on_sample = std::bind_front(&program::PerfDataWriter::add_sample, &profile);
+  if (recording.plan().pipeline.call_stacks == program::Detail::code) {
+    out +=
+        "pmusim: the trace has no addresses of the stack, so call graphs can be wrong after "
+        "longjmp or an exception; save it again with `record -g`\n";
+  }
+  return cat(out, "[ pmusim record: wrote ", text::counted(samples, "sample"), " to ",
+             text::printable(path, 4096),
+             samples == 0 ? "; a shorter period, -c N, would give some" : "", " ]\n");
+}
 
-  const int status = run.run();
-  profile.finish();
-  std::cerr << cat("[ pmusim record: wrote ", text::counted(profile.samples(), "sample"), " to ",
-                   text::printable(path, 4096),
-                   profile.samples() == 0 ? "; a shorter period, -c N, would give some" : "",
-                   " ]\n");
+int record_samples(const Arguments& arguments) {
+  const program::Sampling sampling = chosen_sampling(arguments);
+  std::vector<std::string> lists;
+  for (const std::string_view option : {"event", "pfm-events"}) {
+    lists.insert(lists.end(), arguments.all(option).begin(), arguments.all(option).end());
+  }
+  if (lists.empty()) lists.emplace_back("cycles");
+
+  ProgramRun run(arguments);
+  const std::string path = arguments.required("output");
+  program::Recording recording(run.system(), run.driver(), run.plan(lists, sampling), path);
+  const int status = run.run(recording);
+  const std::uint64_t samples = recording.finish();
+  if (!arguments.has("quiet")) std::cerr << summary(recording, samples, path);
   return status;
 }
 
 }  // namespace
 
 Command record_command() {
-  return {"record",
-          "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-          "Sample a real program on a simulated PMU into a perf.data, as perf record does.\n"
-          "The usual event is cycles. Exits as the program does.",
-          with_program_options(
-              {events_option,
-               {"count,c", "N", "take a sample every N events (default 50021)"},
-               {"freq,F", "HZ", "refused: use -c"},
-               {"branch-any,b", "", "add the last branches to each sample; the same as -j any"},
-               {"branch-filter,j", "LIST",
-                "add only these: any_call, any_ret, ind_call, cond, call_stack...", true},
-               {"callers,g", "", "add a call graph; the same as -j call_stack"},
-               {"call-graph", "lbr", "the same as -g"},
-               file_option("output,o", FileUse::output, "the profile (default perf.data)",
-                           "perf.data")}),
-          "  pmusim record -b -- ./hot && perf report\n"
-          "  pmusim record -j call_stack -- ./hot && perf report --stdio\n"
-          "  pmusim record -e br_inst_retired.near_taken:pp -c 10007 -b --replay hot.trace\n",
-          [](const Arguments& arguments) { return unless_refused(record_samples, arguments); },
-          true};
+  return {
+      "record",
+      "[OPTIONS] -- PROGRAM [ARGUMENTS]",
+      "Sample a real program and its children on a simulated PMU into a perf.data, as perf\n"
+      "record does. The usual event is cycles. Exits as the program does.",
+      with_program_options(
+          {events_option,
+           {"pfm-events", "SPEC,...", "the same as -e", true},
+           {"count,c", "N", "take a sample every N events (default 50021)"},
+           {"freq,F", "HZ", "or so many in a second, where a cycle is 1 ns"},
+           {"branch-any,b", "", "add the last branches to each sample; the same as -j any"},
+           {"branch-filter,j", "LIST",
+            "add only these: any_call, any_ret, ind_call, cond, call_stack...", true},
+           {"callers,g", "", "add the true call graph; it needs no frame pointers"},
+           {"call-graph", "HOW", "fp and dwarf are the same as -g; lbr is the hardware's"},
+           {"data,d", "", "add a precise sample's data address, latency and source"},
+           {"weight,W", "", "the same as -d"},
+           {"no-buildid-cache,N", "", "as in perf; that cache is never written anyway"},
+           file_option("output,o", FileUse::output, "the profile (default perf.data)",
+                       "perf.data")}),
+      "  pmusim record -b -- ./hot && perf report\n"
+      "  pmusim record -g -F 9999 -- make && perf report --stdio\n"
+      "  pmusim record -d -e cpu/mem-loads,ldlat=30/pp -c 101 -- ./hot && perf report --mem-mode\n"
+      "  pmusim record -e br_inst_retired.near_taken:pp -c 10007 -b --replay hot.trace\n",
+      [](const Arguments& arguments) { return unless_refused(record_samples, arguments); },
+      true,
+      advise_real_perf};
 }
 
 }  // namespace pmusim::cli

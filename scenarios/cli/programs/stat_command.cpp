@@ -1,21 +1,92 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <iostream>
+
 #include "scenarios/cli/programs/program_run.hpp"
-#include "scenarios/programs/stat_report.hpp"
+#include "scenarios/cli/programs/stat_report.hpp"
 
 namespace pmusim::cli {
 namespace {
 
-int count_events(const Arguments& arguments) {
-  ProgramRun run(arguments, "cycles,instructions,branches,branch-misses");
-  model::OutputFile file(arguments.required("output"));
-  const int status = run.run();
+using text::cat;
 
-  const program::Measurement& measured = run.measurement();
+std::vector<std::string> counted_events(const Arguments& arguments) {
+  constexpr std::array details{"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+                               "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,"
+                               "iTLB-loads,iTLB-load-misses",
+                               "L1-dcache-prefetches,L1-dcache-prefetch-misses"};
+  std::vector<std::string> lists(arguments.all("event").begin(), arguments.all("event").end());
+  if (arguments.has("topdown")) {
+    lists.emplace_back(
+        "{slots,topdown-retiring,topdown-bad-spec,topdown-fe-bound,topdown-be-bound}");
+  }
+  if (lists.empty()) lists.emplace_back("cycles,instructions,branches,branch-misses");
+  lists.insert(lists.end(), details.begin(),
+               details.begin() + std::min(details.size(), arguments.all("detailed").size()));
+  return lists;
+}
+
+std::uint64_t runs_wanted(const Arguments& arguments) {
+  constexpr std::uint64_t most_runs = 100;  // As in perf.
+  const std::uint64_t runs = arguments.number("repeat", 1, most_runs).value_or(1);
+  if (runs > 1 && (arguments.has("save-trace") || arguments.has("vcd"))) {
+    throw UsageError("a trace or a waveform is of one run, so leave -r out");
+  }
+  return runs;
+}
+
+/// In one write, so that jobs which share the file do not lose each other's counts.
+void append_to(const std::string& path, const std::string& report) {
+  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0 || write(file, report.data(), report.size()) != std::ssize(report) ||
+      close(file) != 0) {
+    throw model::OutputError(
+        cat("cannot append to ", text::quote(path), ": ", std::strerror(errno)));
+  }
+}
+
+void deliver(const StatReport& report, model::OutputFile& file, const Arguments& arguments) {
+  const bool on_standard_error = model::Destination(file.path()).descriptor == STDERR_FILENO;
+  if (on_standard_error && arguments.has("quiet")) return;
   const auto separator = arguments.get("field-separator");
-  const std::string report =
-      separator ? program::stat_fields(measured.events(), *separator == "\\t" ? "\t" : *separator)
-                : program::stat_table(measured.events(), measured.process().command, run.now());
-  file.write(report);
-  file.commit();
+  const bool is_json = arguments.has("json") || arguments.has("json-output");
+  const std::string counts = is_json     ? report.json()
+                             : separator ? report.fields(*separator == "\\t" ? "\t" : *separator)
+                                         : report.table();
+  if (arguments.has("append") && file.is_regular()) {
+    append_to(file.path(), counts);
+  } else {
+    file.write(counts);
+    file.commit();
+  }
+  if (arguments.has("quiet")) return;
+  for (const std::string& omission : report.omissions()) {
+    if (!on_standard_error) std::cerr << "pmusim: incomplete: " << omission << '\n';
+  }
+  // Rows of fields have no place for it.
+  if (separator && report.note_on_turns()) std::cerr << "# " << *report.note_on_turns() << '\n';
+}
+
+int count_events(const Arguments& arguments) {
+  if (arguments.has("field-separator") && (arguments.has("json") || arguments.has("json-output"))) {
+    throw UsageError("give -x or --json, but not both");
+  }
+  const std::uint64_t runs = runs_wanted(arguments);
+  model::OutputFile file(arguments.required("output"));
+  StatReport report;
+  int status = exit_success;
+  for (std::uint64_t done = 0; done < runs; ++done) {
+    ProgramRun run(arguments);
+    program::Measurement measurement(run.system(), run.driver(),
+                                     run.plan(counted_events(arguments)));
+    const int last = run.run(measurement);
+    if (status == exit_success) status = last;
+    report.add_run(measurement, run.system().core().now());
+    if (measurement.ending().signal != 0) break;
+  }
+  deliver(report, file, arguments);
   return status;
 }
 
@@ -25,20 +96,29 @@ Command stat_command() {
   return {
       "stat",
       "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-      "Count a real program's events on a simulated PMU, as perf stat does.\n"
-      "The usual events are cycles, instructions, branches and branch-misses. Instructions and\n"
-      "branches are exact; cycles and misses are a simple model's. Exits as the program does.",
+      "Count the events of a real program and its children on a simulated PMU, as perf stat does.\n"
+      "The usual events are cycles, instructions, branches and branch-misses. Instructions,\n"
+      "branches, loads and stores are exact; cycles and misses are a simple model's. Exits as the\n"
+      "program does.",
       with_program_options(
           {events_option,
+           {"detailed,d", "", "add the L1 data cache and the LLC; twice, the others too", true},
+           {"topdown", "", "count how the pipeline's slots were spent (from icelake on)"},
+           {"repeat,r", "N", "run N times, and give the means"},
            {"field-separator,x", "SEP", "print a line of fields for each event"},
+           {"json", "", "print a line of JSON for each event"},
+           {"json-output,j", "", "the same as --json"},
            file_option("output,o", FileUse::output,
-                       "write the counts there instead of to standard error", "/dev/stderr")}),
-      "  pmusim stat -- gzip -k big.txt\n"
+                       "write the counts there instead of to standard error", "/dev/stderr"),
+           {"append", "", "add to the file of -o"}}),
+      "  pmusim stat -- make -j2\n"
+      "  pmusim stat -d -- gzip -k big.txt\n"
       "  pmusim stat -x, -e instructions,br_inst_retired.near_taken -- ./hot\n"
       "  pmusim stat --save-trace hot.trace -- ./hot\n"
       "  pmusim stat --cpu amd-fam15h --replay hot.trace\n",
       [](const Arguments& arguments) { return unless_refused(count_events, arguments); },
-      true};
+      true,
+      advise_real_perf};
 }
 
 }  // namespace pmusim::cli

@@ -12,6 +12,8 @@ enum class Level : std::uint8_t { l1, llc, memory };
 /// What became of one access.
 struct Lookup {
   static constexpr unsigned l1_latency = 4, llc_latency = 30, memory_latency = 150, page_walk = 30;
+  /// In the data source of a PEBS record.
+  static constexpr unsigned missed_the_tlb = 0x10;
 
   AccessKind kind = AccessKind::load;
   Level level = Level::l1;  ///< The farthest that it had to go.

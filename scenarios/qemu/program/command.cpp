@@ -11,15 +11,12 @@
 #include "model/arch/text.hpp"
 #include "scenarios/programs/execution.hpp"
 #include "scenarios/qemu/program/elf_file.hpp"
+#include "scenarios/qemu/program/plugin/launch.hpp"
 
 namespace pmusim::program::qemu {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Linux's limits.
-constexpr unsigned most_interpreters = 5;
-constexpr std::size_t longest_first_line = 256;
 
 [[noreturn]] void refuse(const std::string& name, std::string_view why) {
   throw ProgramError(text::cat("cannot run ", text::quote(name), ": ", why));
@@ -42,12 +39,6 @@ fs::path locate(const std::string& name) {
                          obstacle(name) ? "" : text::cat("; write ./", text::printable(name))));
 }
 
-std::string trimmed(const std::string& words) {
-  const std::size_t first = words.find_first_not_of(" \t");
-  if (first == std::string::npos) return "";
-  return words.substr(first, words.find_last_not_of(" \t") + 1 - first);
-}
-
 /// The words that go before a script's path.
 std::vector<std::string> interpreter_of(const fs::path& script) {
   std::string head(longest_first_line, '\0');
@@ -60,18 +51,17 @@ std::vector<std::string> interpreter_of(const fs::path& script) {
   if (!head.starts_with("#!")) return {"/bin/sh"};
   if (head.ends_with('\r')) refuse(script, "its #! line ends in CR LF; convert it with dos2unix");
 
-  const std::string line = trimmed(head.substr(2));
-  const std::string interpreter = line.substr(0, line.find_first_of(" \t"));
-  const std::string argument = trimmed(line.substr(interpreter.size()));
-  if (interpreter.empty()) return {"/bin/sh"};
-  if (const auto why = obstacle(interpreter)) {
-    refuse(script, text::cat("its interpreter, ", text::quote(interpreter), ": ", *why));
+  std::vector<std::string> words = interpreter_words(head.substr(2));
+  if (words.empty()) return {"/bin/sh"};
+  if (const auto why = obstacle(words[0])) {
+    refuse(script, text::cat("its interpreter, ", text::quote(words[0]), ": ", *why));
   }
-  if (argument.empty()) return {interpreter};
-  // env would only execve the real interpreter, which would then run unmeasured.
-  const bool plain_name = argument[0] != '-' && argument.find_first_of(" \t=") == std::string::npos;
-  if (fs::path(interpreter).filename() == "env" && plain_name) return {argument};
-  return {interpreter, argument};
+  // The count is then the script's own, without env's search for its interpreter.
+  if (words.size() == 2 && fs::path(words[0]).filename() == "env" && words[1][0] != '-' &&
+      words[1].find_first_of(" \t=") == std::string::npos) {
+    return {words[1]};
+  }
+  return words;
 }
 
 }  // namespace
@@ -84,6 +74,10 @@ std::optional<fs::path> find_on_path(const std::string& name) {
     if (!obstacle(file)) return file;
   }
   return std::nullopt;
+}
+
+std::string task_name(const fs::path& program) {
+  return program.filename().string().substr(0, longest_task_name);
 }
 
 Command resolve_command(std::vector<std::string> words) {

@@ -15,6 +15,9 @@ struct Command {
 
 std::optional<std::filesystem::path> find_on_path(const std::string& name);
 
+/// What Linux calls a process that runs this file.
+std::string task_name(const std::filesystem::path& program);
+
 /// Throws ProgramError if `words` cannot be run.
 Command resolve_command(std::vector<std::string> words);
 

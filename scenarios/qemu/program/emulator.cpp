@@ -1,5 +1,6 @@
 #include "scenarios/qemu/program/emulator.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -30,7 +31,7 @@ void forward_signal(int signal, siginfo_t* info, void* /*context*/) {
 }
 
 fs::path find_qemu() {
-  if (const auto found = find_on_path("qemu-x86_64")) return *found;
+  if (const auto found = find_on_path("qemu-x86_64")) return fs::absolute(*found);
   throw ProgramError("running a program needs qemu-x86_64 on PATH; install the package qemu-user");
 }
 
@@ -51,51 +52,60 @@ std::string find_plugin() {
   return escaped;
 }
 
+/// The C library picks its routines by CPUID, so counts repeat only if that is pinned.
+std::string_view cpu_for(Isa isa) {
+  return isa == Isa::x86_64_v2
+             ? "Nehalem"
+             : "Nehalem,level=13,+xsave,+avx,+avx2,+bmi1,+bmi2,+f16c,+fma,+abm,+movbe";
+}
+
+/// True if its help lists other options, and none for plugins.
+bool lacks_plugins(const fs::path& qemu) {
+  std::string command = "'";
+  for (const char c : qemu.native()) command += c == '\'' ? "'\\''" : std::string(1, c);
+  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen((command + "' -h 2>&1").c_str(), "r"),
+                                                   pclose);
+  std::string help(1 << 16, '\0');
+  help.resize(pipe ? std::fread(help.data(), 1, help.size(), pipe.get()) : 0);
+  return !help.empty() && help.find("-plugin") == std::string::npos;
+}
+
 }  // namespace
 
 void Emulator::Unmap::operator()(SharedMemory* memory) const { munmap(memory, sizeof *memory); }
 
-Emulator::Emulator(const Command& command) : qemu_(find_qemu()), program_(command.executable) {
+Emulator::Emulator(const Command& command, const RunOptions& options)
+    : qemu_(find_qemu()), program_(command.executable) {
   const std::string plugin = find_plugin();
-  const int descriptor = memfd_create("pmusim", 0);
-  if (descriptor < 0 || ftruncate(descriptor, sizeof(SharedMemory)) != 0)
+  descriptor_ = memfd_create("pmusim", MFD_CLOEXEC);
+  if (descriptor_ < 0 || ftruncate(descriptor_, sizeof(SharedMemory)) != 0)
     fail("make shared memory");
   void* const memory =
-      mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+      mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
   if (memory == MAP_FAILED) fail("map shared memory");
   memory_.reset(static_cast<SharedMemory*>(memory));
 
-  // The C library picks its routines by CPUID, so counts repeat only if that is pinned.
-  std::vector<std::string> words{qemu_,
-                                 "-seed",
-                                 "1",
-                                 "-cpu",
-                                 "Nehalem",
-                                 "-plugin",
-                                 cat("file=", plugin, ",fd=", descriptor),
-                                 "-0",
-                                 command.arguments[0],
-                                 "--",
-                                 program_};
-  words.insert(words.end(), command.arguments.begin() + 1, command.arguments.end());
-  spawn(words);
-  close(descriptor);
+  Settings& settings = memory_->settings;
+  settings.reader = getpid();
+  settings.memory.set(cat("/proc/", fs::read_symlink("/proc/self").string(), "/fd/", descriptor_));
+  settings.qemu.set(qemu_.native());
+  settings.plugin.set(plugin);
+  settings.cpu.set(cpu_for(options.isa));
+  settings.watched = static_cast<Watched>(options.detail);
+  settings.follows_children = options.follows_children;
+  spawn(Launch(settings, cat("fd=", descriptor_), program_, command.arguments, environ));
 }
 
-void Emulator::spawn(const std::vector<std::string>& words) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (const std::string& word : words) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
-
+void Emulator::spawn(const Launch& launch) {
   // If SIGCHLD is ignored, the exit status is thrown away.
   const auto on_child = signal(SIGCHLD, SIG_DFL);
   pid_ = fork();
   if (pid_ < 0) fail("start a process");
   if (pid_ == 0) {
     signal(SIGCHLD, on_child);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);  // Otherwise it would wait for ever at a full ring.
-    execv(argv[0], argv.data());
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    fcntl(descriptor_, F_SETFD, 0);
+    launch.execute();
     _exit(127);
   }
   running_program = pid_;
@@ -109,6 +119,8 @@ void Emulator::spawn(const std::vector<std::string>& words) {
 
 Emulator::~Emulator() {
   running_program = 0;
+  memory_->closing = memory_->closed = true;
+  close(descriptor_);
   if (!wait_status_) {
     kill(pid_, SIGKILL);
     waitpid(pid_, nullptr, 0);
@@ -127,17 +139,24 @@ bool Emulator::has_exited() {
   return wait_status_.has_value();
 }
 
+void Emulator::check() const {
+  if (!memory_->too_many_threads) return;
+  throw ProgramError(cat("the program was stopped: pmusim follows at most ",
+                         text::grouped(SharedMemory::most_threads), " threads at a time"));
+}
+
 int Emulator::wait_status() const {
+  check();
   const int status = wait_status_.value_or(0);
-  if (memory_->too_many_threads) {
-    throw ProgramError(cat("the program was stopped: pmusim follows at most ",
-                           text::grouped(SharedMemory::most_threads), " threads at a time"));
-  }
-  if (memory_->rings_used != 0) return status;
+  if (memory_->program_started) return status;
   if (!memory_->plugin_installed && !WIFSIGNALED(status)) {
-    throw ProgramError(cat(text::quote(qemu_.string()),
-                           " did not load pmusim's plugin, which needs version 1 of QEMU's plugin "
-                           "interface; install Debian 12's package qemu-user (QEMU 7.2)"));
+    throw ProgramError(
+        cat(text::quote(qemu_.string()),
+            lacks_plugins(qemu_)
+                ? " was built without support for plugins, as Debian 13's static one is"
+                : " did not load pmusim's plugin, which needs version 1 of QEMU's plugin interface",
+            "; run programs with Debian 12's package qemu-user (QEMU 7.2), in a "
+            "container if need be. Traces replay without it"));
   }
   throw ProgramError(cat("QEMU stopped before the first instruction of ", text::quote(program_),
                          "; check that it runs by itself"));

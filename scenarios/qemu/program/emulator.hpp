@@ -7,8 +7,9 @@
 #include <csignal>
 #include <memory>
 
+#include "scenarios/programs/run_program.hpp"
 #include "scenarios/qemu/program/command.hpp"
-#include "scenarios/qemu/program/plugin/rings.hpp"
+#include "scenarios/qemu/program/plugin/launch.hpp"
 
 namespace pmusim::program::qemu {
 
@@ -17,8 +18,8 @@ namespace pmusim::program::qemu {
 class Emulator {
  public:
   /// Throws ProgramError.
-  explicit Emulator(const Command& command);
-  /// Kills the program if it is still running.
+  Emulator(const Command& command, const RunOptions& options);
+  /// Kills the program if it is still running. Processes that it has left behind go on unwatched.
   ~Emulator();
   Emulator(const Emulator&) = delete;
   Emulator& operator=(const Emulator&) = delete;
@@ -26,7 +27,9 @@ class Emulator {
   pid_t pid() const { return pid_; }
   SharedMemory& memory() { return *memory_; }
   bool has_exited();
-  /// As waitpid gives it, once it `has_exited`. Throws ProgramError if QEMU or the plugin gave up.
+  /// Throws ProgramError if the plugin has given up.
+  void check() const;
+  /// As waitpid gives it, once it `has_exited`. Throws ProgramError if QEMU gave up.
   int wait_status() const;
 
  private:
@@ -36,11 +39,12 @@ class Emulator {
     void operator()(SharedMemory* memory) const;
   };
 
-  void spawn(const std::vector<std::string>& words);
+  void spawn(const Launch& launch);
 
   std::filesystem::path qemu_;
   std::string program_;
   std::unique_ptr<SharedMemory, Unmap> memory_;
+  int descriptor_ = -1;  ///< Of the memory, which each execve opens anew.
   pid_t pid_ = 0;
   std::optional<int> wait_status_;
   std::array<struct sigaction, stop_signals.size()> old_actions_{};

@@ -40,7 +40,8 @@ class InFolder : public testing::Test {
         std::system(text::cat("cd '", folder_.string(),
                               "'; export LC_ALL=C HOME=$PWD GUESTS='" PMUSIM_GUESTS
                               "' TESTS='" PMUSIM_FOLDER "' BUILD='" PMUSIM_BUILD "'; "
-                              "PATH=$BUILD:$GUESTS:$PATH:/usr/lib/llvm-16/bin; ulimit -c 0; (",
+                              "PATH=$BUILD:$GUESTS:$PATH; ulimit -c 0; "
+                              "for folder in /usr/lib/llvm-*/bin; do PATH=$PATH:$folder; done; (",
                               commands, "\n) </dev/null >.out 2>.err")
                         .c_str());
     return {WEXITSTATUS(status), read(".out"), read(".err")};
@@ -60,7 +61,9 @@ class InFolder : public testing::Test {
     shell("pmusim stat -x, -o counts " + arguments);
     Counts all;
     std::istringstream lines(read("counts"));
-    for (std::string line; std::getline(lines, line);) all.push_back(std::stoull(line));
+    for (std::string line; std::getline(lines, line);) {
+      if (!line.starts_with('#')) all.push_back(std::stoull(line));
+    }
     std::filesystem::remove(path("counts"));
     return all;
   }
@@ -73,6 +76,25 @@ class UnderQemu : public InFolder {
  protected:
   void SetUp() override {
     if (!has("qemu-x86_64")) GTEST_SKIP() << "needs the package qemu-user";
+    if (shell("qemu-x86_64 -h | grep -q -e -plugin").status != 0) {
+      GTEST_SKIP() << "this qemu-x86_64 was built without support for plugins";
+    }
+  }
+};
+
+class WithPerf : public UnderQemu {
+ protected:
+  void SetUp() override {
+    UnderQemu::SetUp();
+    if (!has("perf")) GTEST_SKIP() << "needs the package linux-perf";
+  }
+
+  /// What perf prints, less its comments. It must not warn.
+  std::string perf(const std::string& arguments, const std::string& filter = "cat") const {
+    const Outcome outcome = shell(text::cat("perf ", arguments, " >printed"));
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.err, "");
+    return output("grep -v '^#' printed | grep . | " + filter);
   }
 };
 

@@ -1,6 +1,8 @@
-#include "scenarios/programs/pipeline.hpp"
+#include "scenarios/programs/pipeline/pipeline.hpp"
 
 #include <gtest/gtest.h>
+
+#include <random>
 
 namespace pmusim::program {
 namespace {
@@ -43,6 +45,53 @@ TEST_F(CoreModelTest, StallsFifteenCyclesWhenALoopEnds) {
   for (int round = 1; round <= 100; ++round) model_.on_block(loop, round < 100 ? 0x1000 : 0x1004);
   EXPECT_EQ(total(Signal::branch_misses), 1);
   EXPECT_EQ(cycles(), 100 + 15);
+}
+
+/// The total of each neutral signal after a seeded program of branches, accesses and system calls.
+std::vector<std::uint64_t> totals_of_random_run(unsigned seed, const PipelineOptions& options) {
+  std::mt19937_64 random(seed);
+  model::System system(model::describe_cpu({"skylake"}));
+  Pipeline pipeline(system, options);
+  constexpr std::array<std::optional<BranchKind>, 6> kinds{std::nullopt, std::nullopt, cond,
+                                                           cond,         ret,          far};
+  const auto some_accesses = [&](unsigned size) {
+    std::vector<Access> accesses;
+    for (std::uint16_t index = 0; index < size; ++index) {
+      const Address address = random() % (random() % 8 == 0 ? 1 << 24 : 1 << 12);
+      if (random() % 3 == 0) accesses.push_back({address, index, 8, random() % 2 == 0});
+    }
+    return accesses;
+  };
+  Address ip = 0;
+  for (int count = 0; count < 2000; ++count) {
+    const Block next =
+        block(ip, 1 + random() % 9, kinds[random() % kinds.size()], random() % 70'000);
+    ip = next.is_indirect()                           ? random() % 70'000
+         : random() % 2 == 0 && next.branch() == cond ? next.end()
+                                                      : next.target();
+    pipeline.on_block(next, ip, some_accesses(next.size()));
+    if (random() % 16 == 0) pipeline.on_accesses(ip, some_accesses(4));
+    if (random() % 16 == 0) pipeline.on_mapping({});
+  }
+  pipeline.on_end({});
+  std::vector<std::uint64_t> totals;
+  for (std::uint32_t index = 1; index < model::neutral_signal_names.size(); ++index) {
+    totals.push_back(system.signals().total(Signal{index}));
+  }
+  return totals;
+}
+
+TEST(Pipeline, GivesTheSameTotalsAtEachOfItsSpeeds) {
+  for (unsigned seed = 1; seed <= 6; ++seed) {
+    const bool caches = seed % 2 == 0;
+    const auto in_batches = totals_of_random_run(seed, {.caches = caches});
+    EXPECT_EQ(totals_of_random_run(seed, {.caches = caches, .totals_only = true}), in_batches)
+        << seed;
+    EXPECT_EQ(
+        totals_of_random_run(seed, {.caches = caches, .single_out = true, .every_load = caches}),
+        in_batches)
+        << seed;
+  }
 }
 
 TEST(Predictor, LearnsAnAlternatingBranchFromItsHistory) {

@@ -9,21 +9,7 @@ using testing::HasSubstr;
 using testing::Not;
 using text::cat;
 
-class Record : public UnderQemu {
- protected:
-  void SetUp() override {
-    UnderQemu::SetUp();
-    if (!has("perf")) GTEST_SKIP() << "needs the package linux-perf";
-  }
-
-  /// What perf prints, less its comments. It must not warn.
-  std::string perf(const std::string& arguments, const std::string& filter = "cat") const {
-    const Outcome outcome = shell(cat("perf ", arguments, " >printed"));
-    EXPECT_EQ(outcome.status, 0);
-    EXPECT_EQ(outcome.err, "");
-    return output("grep -v '^#' printed | grep . | " + filter);
-  }
-};
+using Record = WithPerf;
 
 TEST_F(Record, LetsPerfNameTheHotFunctionOfEachKindOfProgram) {
   for (const char* program : {"hot", "hot-fixed", "hot-static"}) {
@@ -73,6 +59,49 @@ TEST_F(Record, NamesTheVeryInstructionWithPreciseSampling) {
   }
 }
 
+TEST_F(Record, SamplesEveryInstructionOfALoopEquallyWhenPrecise) {
+  // 1009 and 16 have no common factor, so 1,600 samples go round the loop 100 times.
+  for (const char* cpu : {"sandybridge", "skylake"}) {
+    output(cat("pmusim record -e inst_retired.prec_dist:pp -c 1009 --cpu ", cpu, " line"));
+    EXPECT_EQ(perf("script -F ip", "sort | uniq -c | awk '$1 >= 99 && $1 <= 101' | wc -l"), "16\n")
+        << cpu;
+  }
+}
+
+TEST_F(Record, RunsTheLinesThatCompilersManualsGive) {
+  for (const char* line :
+       {"-b -e BR_INST_RETIRED.NEAR_TAKEN:uppp", "-b -e br_inst_retired.near_taken:pp -N",
+        "--all-user -e cpu/event=0xC4,umask=0x20/p -b", "-e cycles:u -j any,u", "-b -e cycles:P",
+        "-b -e cpu/event=0xc4,umask=0x20,name=taken,period=40009/pp"}) {
+    EXPECT_EQ(shell(cat("pmusim record -q ", line, " -o perf.data -- hot-static 500")).err, "");
+    EXPECT_THAT(perf("script -F brstacksym", "head -1"), ContainsRegex("hot\\+0x[0-9a-f]+/hot\\+"))
+        << line;
+  }
+}
+
+TEST_F(Record, TakesSoManySamplesInASimulatedSecond) {
+  const auto cycles = static_cast<double>(counts("-e cycles hot-static 3000").at(0));
+  for (const char* event : {"cycles", "task-clock", "branch-misses"}) {
+    output(cat("pmusim record -F 50000 -e ", event, " hot-static 3000"));
+    EXPECT_NEAR(std::stod(perf("script -F ip", "wc -l")), cycles / 20'000, cycles / 200'000)
+        << event;
+  }
+}
+
+TEST_F(Record, SaysInItsHeaderThatItWasSimulatedAndGivesTimes) {
+  output("pmusim record --cpu haswell -c 1000 closed");
+  EXPECT_THAT(output("perf report --header-only"),
+              testing::AllOf(HasSubstr("simulated haswell"), HasSubstr("GenuineIntel,6,60,")));
+  EXPECT_THAT(perf("report --stdio --time 10%/1"), HasSubstr("closed"));
+  EXPECT_THAT(output("perf data convert --to-json out.json; cat out.json"),
+              HasSubstr("\"samples\""));
+}
+
+TEST_F(Record, ClaimsNoPredictionWhereTheLbrGivesNone) {
+  output("pmusim record --cpu silvermont -b -c 100 kinds");
+  EXPECT_EQ(perf("script -F brstack", R"(tr ' ' '\n' | cut -d/ -f3 | grep . | sort -u)"), "-\n");
+}
+
 TEST_F(Record, GivesCallGraphsFromTheCallStack) {
   output("pmusim record -j call_stack hot 3000");
   EXPECT_THAT(perf("report --stdio --no-children -g folded,0,caller,count"),
@@ -114,7 +143,7 @@ TEST_F(Record, GivesTheSameBytesFromAReplayAsFromTheRun) {
 }
 
 TEST_F(Record, LetsBoltMakeAProgramThatTakesFewerBranches) {
-  if (!has("perf2bolt")) GTEST_SKIP() << "needs the package bolt-16";
+  if (!has("perf2bolt")) GTEST_SKIP() << "needs perf2bolt, of the package bolt-16 or a later one";
   const std::string result = output("cp $GUESTS/hot .; pmusim record -b ./hot");
   const std::string log = output("perf2bolt -p perf.data -o hot.fdata hot 2>&1");
   EXPECT_THAT(log, ContainsRegex("traces mismatching disassembled function contents: 0 "));
@@ -128,7 +157,7 @@ TEST_F(Record, LetsBoltMakeAProgramThatTakesFewerBranches) {
 }
 
 TEST_F(Record, LetsLlvmProfgenNameTheHotFunction) {
-  if (!has("llvm-profgen")) GTEST_SKIP() << "needs the package llvm-16";
+  if (!has("llvm-profgen")) GTEST_SKIP() << "needs llvm-profgen, of the package llvm";
   output(R"(cp $GUESTS/hot .; pmusim record -b ./hot
             llvm-profgen --binary=hot --perfdata=perf.data --format=text --output=hot.prof)");
   EXPECT_THAT(read("hot.prof"), ContainsRegex("^hot:[0-9]{5,}:"));

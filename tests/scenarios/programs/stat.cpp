@@ -24,15 +24,14 @@ TEST_P(KnownProgram, GivesExactlyItsInstructionsAndBranches) {
 }
 
 // The sums are at the top of each file in guests/.
-INSTANTIATE_TEST_SUITE_P(Assembly, KnownProgram,
-                         testing::Values(Known{"loop", 2004, 1001, 7}, Known{"kinds", 805, 701},
-                                         Known{"string", 64, 11}, Known{"straddle", 60405, 102},
-                                         Known{"fault", 710, 302}, Known{"invalid", 610, 302},
-                                         Known{"retry", 15, 5}, Known{"crash", 2, 0, 139},
-                                         Known{"killed", 6, 2, 137},
-                                         Known{"closed", 200009, 100002}, Known{"fork", 13, 4},
-                                         Known{"threads", 3000028, 1500009}, Known{"direct", 12, 4},
-                                         Known{"rewrite", 12009, 3002}));
+INSTANTIATE_TEST_SUITE_P(
+    Assembly, KnownProgram,
+    testing::Values(Known{"loop", 2004, 1001, 7}, Known{"kinds", 805, 701}, Known{"string", 64, 11},
+                    Known{"straddle", 60405, 102}, Known{"fault", 710, 302},
+                    Known{"invalid", 610, 302}, Known{"retry", 15, 5}, Known{"crash", 2, 0, 139},
+                    Known{"killed", 6, 2, 137}, Known{"closed", 200009, 100002},
+                    Known{"fork", 400019, 200006}, Known{"threads", 3000028, 1500009},
+                    Known{"direct", 12, 4}, Known{"rewrite", 12009, 3002}));
 
 TEST_F(Stat, CountsEachBranchThatASignalInterrupts) {
   const auto signals = static_cast<std::uint64_t>(
@@ -91,14 +90,41 @@ TEST_F(Stat, MeasuresAScriptsInterpreter) {
   EXPECT_EQ(output("pmusim stat ./bare word"), "./bare word\n");
 }
 
-TEST_F(Stat, ReportsWhatItDoesNotFollow) {
-  EXPECT_THAT(shell("pmusim stat fork").err, HasSubstr("1 child process, which was not followed"));
-  const Outcome outcome = shell("pmusim stat sh -c 'exec loop'");
-  EXPECT_THAT(outcome.err, HasSubstr("replaced itself by execve"));
-  EXPECT_EQ(outcome.status, 7);
+TEST_F(Stat, ReportsWhatWentAmiss) {
   EXPECT_THAT(shell("pmusim stat direct").err, HasSubstr("the LBR lacks up to 1 of the branches"));
   EXPECT_THAT(shell("pmusim stat crash").err, HasSubstr("killed by signal 11"));
-  EXPECT_THAT(shell("pmusim stat workers").err, testing::Not(HasSubstr("pmusim:")));
+  EXPECT_THAT(shell("pmusim stat --cpu haswell tasks pmu 'a b'").err,
+              HasSubstr("  pmusim boot --cpu haswell -- tasks pmu 'a b'\n"));
+}
+
+TEST_F(Stat, GivesAvx2OnlyWhenAsked) {
+  EXPECT_THAT(shell("pmusim stat avx").err, HasSubstr("--isa x86-64-v3"));
+  EXPECT_EQ(counts("-e instructions --isa x86-64-v3 avx"), Counts{4});
+  const Outcome outcome =
+      shell("pmusim stat -q --isa x86-64-v3 env /lib64/ld-linux-x86-64.so.2 --help");
+  EXPECT_THAT(outcome.out, HasSubstr("x86-64-v3 (supported"));
+  EXPECT_EQ(outcome.err, "");
+}
+
+TEST_F(Stat, RepeatsARunAndGivesTheMeanWithItsError) {
+  // The runs have 2,004 and 805 instructions, beside the shell's.
+  write("either", "if [ -e ran ]; then exec kinds; fi; >ran; exec loop");
+  EXPECT_EQ(
+      shell("pmusim stat -r 3 -x, -e branches kinds").err,
+      "701,,branches,0.00%," + output("pmusim stat -x, -o - -e branches kinds | cut -d, -f4-"));
+  EXPECT_THAT(shell("pmusim stat -r 2 -e instructions sh either").err,
+              ContainsRegex("\\(2 runs\\).*instructions +\\( \\+- +0\\.([1-9].|0[1-9])% \\)"));
+}
+
+TEST_F(Stat, TakesACycleForANanosecondOfTheTasksClock) {
+  // 100,018 cycles in user mode, and a return from the kernel to start it and after a system call.
+  EXPECT_THAT(
+      shell("pmusim stat --json -e task-clock closed").err,
+      testing::StartsWith(R"({"counter-value":"0.100020","unit":"msec","event":"task-clock",)"));
+}
+
+TEST_F(Stat, CountsALongRepOnce) {
+  EXPECT_EQ(counts("-e instructions --caches string"), Counts{64});
 }
 
 TEST_F(Stat, StopsAProgramWithTooManyThreadsAndLeavesNoFile) {
@@ -132,6 +158,10 @@ TEST_F(Stat, NamesThePackageWhenQemuIsMissingOrRefusesThePlugin) {
   const Outcome outcome = shell("ln -s /bin/false qemu-x86_64; " + command);
   EXPECT_THAT(outcome.err, ContainsRegex("version 1 of QEMU's plugin interface.*qemu-user"));
   EXPECT_EQ(outcome.status, 2);
+  output(
+      "rm qemu-x86_64; printf '#!/bin/sh\necho usage: -cpu -seed; exit 1' >qemu-x86_64; chmod +x "
+      "q*");
+  EXPECT_THAT(shell(command).err, HasSubstr("built without support for plugins"));
 }
 
 TEST_F(Stat, FindsItsPluginInAnInstallationThatWasMoved) {

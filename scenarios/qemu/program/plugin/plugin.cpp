@@ -1,126 +1,93 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-or-later
-// Runs inside qemu-x86_64, and tells pmusim what code each thread of the program executes.
+// Runs inside qemu-x86_64, and tells pmusim what each thread of each process executes.
 #include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <sched.h>
+#include <sys/prctl.h>
 
-#include <algorithm>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
+#include <filesystem>
 #include <mutex>
-#include <string>
 #include <utility>
-#include <vector>
 
-#include "faults.hpp"
-#include "rings.hpp"
-
-using std::int64_t;
-using std::uint64_t;
-
-// Version 1 of QEMU's plugin interface, for which Debian ships no header.
-extern "C" {
-struct QemuInfo {
-  const char* target;
-  int oldest_version, version;
-};
-using ExecCallback = void(unsigned vcpu, uint64_t data);
-using SyscallCallback = void(uint64_t id, unsigned vcpu, int64_t number, uint64_t, uint64_t);
-using ReturnCallback = void(uint64_t id, unsigned vcpu, int64_t number, int64_t result);
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*)(uint64_t id, void* block));
-void qemu_plugin_register_vcpu_tb_exec_cb(void* block, ExecCallback*, int flags, uint64_t data);
-void qemu_plugin_register_vcpu_insn_exec_cb(void* insn, ExecCallback*, int flags, uint64_t data);
-void qemu_plugin_register_vcpu_syscall_cb(uint64_t id, SyscallCallback*);
-void qemu_plugin_register_vcpu_syscall_ret_cb(uint64_t id, ReturnCallback*);
-void qemu_plugin_register_flush_cb(uint64_t id, void (*)(uint64_t id));
-void qemu_plugin_register_vcpu_exit_cb(uint64_t id, void (*)(uint64_t id, unsigned vcpu));
-uint64_t qemu_plugin_tb_vaddr(const void* block);
-std::size_t qemu_plugin_tb_n_insns(const void* block);
-void* qemu_plugin_tb_get_insn(const void* block, std::size_t index);
-std::size_t qemu_plugin_insn_size(const void* insn);
-const char* qemu_plugin_insn_data(const void* insn);
-}
+#include "channel.hpp"
+#include "instructions.hpp"
+#include "qemu_interface.hpp"
 
 namespace pmusim::program::qemu {
 namespace {
 
 using Kind = Message::Kind;
+using News = Message::News;
 
 struct Region {
   uint64_t start = 0, end = 0;
   std::string line;
 };
 
-SharedMemory* shared = nullptr;
-bool in_child = false;
-Ring unread;  // Where a child process writes.
+Channel channel;
 
-std::mutex mutex;  // For the ring of code, the handing out of rings, and what follows.
+std::mutex mutex;  // For the ring of code, and what follows.
 uint64_t blocks = 0;
 std::vector<Region> regions;
-std::string region_sent;
+std::optional<std::string> region_sent;
+std::string own_program;
 std::atomic<bool> regions_changed;
+/// QEMU drops its translations when it first prepares for threads, and this is set before that.
+std::atomic<bool> may_have_threads;
 
-[[gnu::tls_model("initial-exec")]] thread_local Ring* own_ring = nullptr;
-thread_local uint64_t new_signal_action = 0;
+thread_local std::array<uint64_t, 3> call_arguments;
+/// The file /proc/self/task/N/comm, through which one thread names another.
+thread_local struct {
+  int64_t descriptor = -1;
+  uint64_t thread = 0;
+} name_file;
 
-[[gnu::noinline]] void wait_until_read(Ring& ring, uint64_t position) {
-  while (!in_child && ring.read.load(std::memory_order_acquire) < position) usleep(100);
-  ring.writable = position + Ring::size;
+template <class Pointer>
+Pointer in_program(uint64_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the program's addresses are QEMU's too.
+  return reinterpret_cast<Pointer>(address);
 }
 
-void send(Ring& ring, uint64_t word) {
-  const uint64_t position = ring.written.load(std::memory_order_relaxed);
-  if (position >= ring.writable) {
-    wait_until_read(ring, position - std::min(position, Ring::size / 2));
-  }
-  __builtin_prefetch(&ring.at(position + Ring::lookahead), 1);
-  ring.at(position) = word;
-  ring.written.store(position + 1, std::memory_order_release);
+void begin_block(Ring& ring, Message block) {
+  const uint64_t begun_before = std::exchange(ring.begun, block.small());
+  channel.send(ring, Message::pack(Kind::block_starts, block.value(), begun_before));
 }
 
-/// The reader sees all of it or none.
-void send_code(Kind kind, uint64_t value, std::string bytes) {
-  Ring& ring = shared->code;
-  uint64_t position = ring.written;
-  wait_until_read(ring, position - std::min(position, Ring::size / 2));
-  ring.at(position++) = Message::pack(kind, value, bytes.size());
-  bytes.resize((bytes.size() + 7) / 8 * 8);
-  for (std::size_t done = 0; done < bytes.size(); done += 8) {
-    std::memcpy(&ring.at(position++), &bytes[done], 8);
-  }
-  ring.written = position;
-}
-
-[[gnu::noinline]] Ring* start_thread() {
-  if (in_child) return &unread;
-  std::unique_lock lock(mutex);
-  std::size_t index = 0;
-  while (index < shared->rings_used && shared->threads[index].in_use) ++index;
-  if (index == SharedMemory::most_threads) {
-    shared->too_many_threads = true;
-    _exit(1);
-  }
-  Ring& ring = shared->threads[index];
-  ring.in_use = true;
-  if (index == shared->rings_used) ++shared->rings_used;
-  lock.unlock();
-  send(ring, Message::pack(Kind::thread_starts, static_cast<uint64_t>(gettid())));
-  return &ring;
+[[gnu::noinline]] void begin_first_block(Message block) {
+  channel.start_thread();
+  begin_block(*own_ring, block);
 }
 
 /// A fault leaves a block early, so `begun` always names the next instruction that may fault, or
-/// else the last. QEMU's own inline counter would be simpler, but is not safe among threads.
+/// else the last.
 void on_block(unsigned /*vcpu*/, uint64_t packed) {
-  if (own_ring == nullptr) own_ring = start_thread();
-  Ring& ring = *own_ring;
-  const Message block{packed};
-  const uint64_t begun_before = std::exchange(ring.begun, block.small());
-  send(ring, Message::pack(Kind::block_starts, block.value(), begun_before));
+  if (own_ring == nullptr) return begin_first_block({packed});
+  begin_block(*own_ring, {packed});
+}
+
+/// Of one `rep` instruction. Its rounds are all alike, unless their accesses are wanted.
+void on_repeated_block(unsigned vcpu, uint64_t packed) {
+  if (own_ring == nullptr ||
+      own_ring->at(own_ring->written.load(std::memory_order_relaxed) - 1) != packed) {
+    on_block(vcpu, packed);
+  }
 }
 
 void after_risky_instruction(unsigned /*vcpu*/, uint64_t begun) { own_ring->begun = begun; }
+
+[[gnu::noinline]] void on_atomic_access(uint64_t load) {
+  channel.send(*own_ring, load);
+  channel.send(*own_ring, load | Message::pack(Kind::access, 0, 1U << AccessBits::store));
+}
+
+void on_access(unsigned /*vcpu*/, std::uint32_t bits, uint64_t address, uint64_t instruction) {
+  const MemoryInfo info{bits};
+  const uint64_t stores = info.directions() == MemoryInfo::store ? 1U << AccessBits::store : 0;
+  const uint64_t word =
+      Message::pack(Kind::access, address, instruction | info.size_shift() | stores);
+  if (info.directions() == MemoryInfo::both) return on_atomic_access(word);
+  channel.send(*own_ring, word);
+}
 
 void send_region_of(uint64_t address) {
   const auto holds = [&](const Region& each) {
@@ -137,85 +104,184 @@ void send_region_of(uint64_t address) {
   }
   const auto region = std::find_if(regions.begin(), regions.end(), holds);
   const std::string line = region == regions.end() ? "" : region->line;
-  if (line != region_sent) send_code(Kind::region, 0, region_sent = line);
+  if (line != region_sent) channel.send_code(Kind::region, 0, region_sent.emplace(line));
+}
+
+/// Before `instruction`, `begun` goes from one number to another. QEMU's inline addition is much
+/// quicker than a call, but knows no threads.
+void watch_progress(void* instruction, uint64_t from, uint64_t to) {
+  if (may_have_threads) {
+    qemu_plugin_register_vcpu_insn_exec_cb(instruction, after_risky_instruction, 0, to);
+  } else {
+    qemu_plugin_register_vcpu_insn_exec_inline(instruction, 0, channel.first_begun(), to - from);
+  }
+}
+
+void watch_accesses(void* instruction, uint64_t index, AccessRole role) {
+  const Watched watched = channel.shared().settings.watched;
+  if (watched == Watched::code || (watched == Watched::stack && role == AccessRole::data)) return;
+  qemu_plugin_register_vcpu_mem_cb(instruction, on_access, 0, MemoryInfo::both,
+                                   index << AccessBits::instruction | static_cast<uint64_t>(role)
+                                                                          << AccessBits::role);
 }
 
 void on_translation(uint64_t /*id*/, void* block) {
-  if (in_child) return;
+  if (!channel.is_followed()) return;
   const std::size_t count = qemu_plugin_tb_n_insns(block);
   std::string bytes;
   uint64_t begun = count;
+  bool ends_in_indirect_jump = false;
+  bool only_repeats = false;
   for (std::size_t number = count; number > 0; --number) {
-    const void* const instruction = qemu_plugin_tb_get_insn(block, number - 1);
-    const std::string code(qemu_plugin_insn_data(instruction), qemu_plugin_insn_size(instruction));
+    void* const handle = qemu_plugin_tb_get_insn(block, number - 1);
+    const std::string code(qemu_plugin_insn_data(handle), qemu_plugin_insn_size(handle));
     bytes.insert(0, static_cast<char>(code.size()) + code);
-    if (number == count || !may_fault(code)) continue;
-    qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, number),
-                                           after_risky_instruction, 0,
-                                           std::exchange(begun, number));
+    const Instruction instruction(code);
+    ends_in_indirect_jump |= instruction.is_indirect_jump();
+    only_repeats = count == 1 && instruction.repeats();
+    if (!instruction.may_fault()) continue;
+    watch_accesses(handle, number - 1, instruction.role(ends_in_indirect_jump));
+    if (number == count) continue;
+    watch_progress(qemu_plugin_tb_get_insn(block, number), number, std::exchange(begun, number));
   }
   const std::lock_guard lock(mutex);
+  if (blocks == 0) {
+    std::error_code ignored;
+    own_program = std::filesystem::canonical(qemu_plugin_path_to_binary(), ignored);
+    channel.shared().program_started = true;
+  }
   send_region_of(qemu_plugin_tb_vaddr(block));
-  send_code(Kind::block, qemu_plugin_tb_vaddr(block), bytes);
-  qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, 0,
+  channel.send_code(Kind::block, qemu_plugin_tb_vaddr(block), bytes);
+  qemu_plugin_register_vcpu_tb_exec_cb(block, only_repeats ? on_repeated_block : on_block, 0,
                                        Message::pack(Kind::block_starts, blocks++, begun));
 }
 
 /// QEMU has dropped all its translations, and no thread is running.
 void on_flush(uint64_t /*id*/) {
-  if (in_child) return;
+  if (!channel.is_followed()) return;
   const std::lock_guard lock(mutex);
-  for (std::size_t index = 0; index < shared->rings_used; ++index) {
-    const Ring& ring = shared->threads[index];
-    while (ring.read < ring.written) usleep(100);
-  }
-  send_code(Kind::flush, 0, "");
+  channel.wait_until_all_is_read();
+  channel.send_code(Kind::flush, 0, "");
 }
 
-void on_system_call(uint64_t /*id*/, unsigned /*vcpu*/, int64_t number, uint64_t /*first*/,
-                    uint64_t second) {
-  if (in_child) return;
-  send(*own_ring, Message::pack(Kind::system_call, static_cast<uint64_t>(number)));
-  if (number == system_call::rt_sigaction) new_signal_action = second;
+/// The kernel is the judge, since a fault in here would be fatal.
+bool is_readable(const void* address) {
+  return access(static_cast<const char*>(address), F_OK) == 0 || errno != EFAULT;
+}
+
+bool is_readable_list(char* const* list) {
+  for (; list != nullptr; ++list) {
+    if (!is_readable(list)) return false;
+    if (*list == nullptr) break;
+    if (!is_readable(*list)) return false;
+  }
+  return true;
+}
+
+void follow_exec(const char* path, char* const* arguments, char* const* environment) {
+  if (!is_readable(path) || !is_readable_list(arguments) || !is_readable_list(environment)) return;
+  std::string file = path;
+  if (file == "/proc/self/exe" || file == "/proc/" + std::to_string(getpid()) + "/exe") {
+    file = own_program;
+  }
+  std::vector<std::string> words;
+  for (; arguments != nullptr && *arguments != nullptr; ++arguments) words.emplace_back(*arguments);
+  ExecTarget target = find_exec_target(file, words);
+  // fexecve names a descriptor, which may close before QEMU opens it.
+  int kept = -1;
+  if (target.executable.starts_with("/proc/self/fd/") ||
+      target.executable.starts_with("/dev/fd/")) {
+    kept = open(target.executable.c_str(), O_RDONLY);
+    target.executable = "/proc/self/fd/" + std::to_string(kept);
+  }
+  channel.follow_exec(path, target, environment);
+  if (kept >= 0) close(kept);
+}
+
+void on_system_call(uint64_t /*id*/, unsigned /*vcpu*/, int64_t number, uint64_t first,
+                    uint64_t second, uint64_t third, uint64_t fourth) {
+  if (!channel.is_followed()) return;
+  channel.tell(News::system_call, static_cast<uint64_t>(number));
+  call_arguments = {first, second, third};
+  if ((number == system_call::clone && (first & (CLONE_VM | CLONE_VFORK)) == CLONE_VM) ||
+      (number == system_call::mmap && (fourth & MAP_SHARED) != 0) || number == system_call::shmat) {
+    may_have_threads = true;
+  } else if (number == system_call::execve) {
+    follow_exec(in_program<const char*>(first), in_program<char**>(second),
+                in_program<char**>(third));
+  }
+}
+
+void send_name(uint64_t thread, const char* name, uint64_t most) {
+  for (const char byte : std::string_view(name, strnlen(name, std::min<uint64_t>(most, 15)))) {
+    channel.tell(News::name_byte, static_cast<unsigned char>(byte));
+  }
+  channel.tell(News::renames, thread);
+}
+
+/// The call has succeeded, so what its arguments point to can be read.
+void follow_names(int64_t number, int64_t result) {
+  const auto [first, second, third] = call_arguments;
+  const auto* const words = in_program<const char*>(second);
+  const bool on_name_file = static_cast<int>(first) == name_file.descriptor;
+  constexpr std::string_view tasks = "/proc/self/task/";
+  if (number == system_call::prctl && first == PR_SET_NAME) {
+    send_name(static_cast<uint64_t>(gettid()), words, 15);
+  } else if (number == system_call::openat && std::string_view(words).starts_with(tasks) &&
+             std::string_view(words).ends_with("/comm")) {
+    name_file = {result, std::strtoull(words + tasks.size(), nullptr, 10)};
+  } else if (number == system_call::write && on_name_file) {
+    send_name(name_file.thread, words, third);
+  } else if (number == system_call::close && on_name_file) {
+    name_file = {};
+  }
 }
 
 void on_return(uint64_t /*id*/, unsigned /*vcpu*/, int64_t number, int64_t result) {
+  if (!channel.is_followed()) return;
+  channel.after_fork_in_parent(result);
+  if (number == system_call::execve) channel.after_failed_exec();
+  if (result < 0) return;
   if (number == system_call::mmap || number == system_call::mremap) regions_changed = true;
-  if (number == system_call::rt_sigaction && result == 0 && new_signal_action != 0 && !in_child) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the program's addresses are QEMU's too.
-    const uint64_t handler = *reinterpret_cast<const uint64_t*>(new_signal_action);
-    send(*own_ring, Message::pack(Kind::signal_handler, handler));
+  if (number == system_call::rt_sigaction && call_arguments[1] != 0) {
+    channel.tell(News::signal_handler, *in_program<const uint64_t*>(call_arguments[1]));
   }
+  follow_names(number, result);
 }
 
 void on_thread_exit(uint64_t /*id*/, unsigned /*vcpu*/) {
-  if (in_child || own_ring == nullptr) return;
-  const std::lock_guard lock(mutex);
-  own_ring->in_use = false;
+  if (own_ring == nullptr) return;
+  channel.tell(News::thread_exits);
+  own_ring = nullptr;
 }
 
-void after_fork_in_parent() {
-  if (!in_child) send(*own_ring, Message::pack(Kind::child_process));
+void before_fork() {
+  mutex.lock();
+  channel.before_fork(blocks);
 }
+
+void after_fork_in_parent() { mutex.unlock(); }
 
 void after_fork_in_child() {
-  in_child = true;
-  own_ring = &unread;
+  region_sent.reset();
+  channel.after_fork_in_child();
+  mutex.unlock();
 }
 
-bool install(uint64_t id, int descriptor) {
-  void* const memory =
-      mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  close(descriptor);
-  if (memory == MAP_FAILED) return false;
-  shared = static_cast<SharedMemory*>(memory);
-  pthread_atfork(nullptr, after_fork_in_parent, after_fork_in_child);
+unsigned value_of(const char* option) {
+  return static_cast<unsigned>(std::strtoul(std::strchr(option, '=') + 1, nullptr, 10));
+}
+
+bool install(uint64_t id, int count, char** options) {
+  if (count < 1 || !MemoryInfo::is_laid_out_as_expected()) return false;
+  const auto predecessor = count > 1 ? std::optional(value_of(options[1])) : std::nullopt;
+  if (!channel.open(static_cast<int>(value_of(options[0])), predecessor)) return false;
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
   qemu_plugin_register_flush_cb(id, on_flush);
   qemu_plugin_register_vcpu_syscall_cb(id, on_system_call);
   qemu_plugin_register_vcpu_syscall_ret_cb(id, on_return);
   qemu_plugin_register_vcpu_exit_cb(id, on_thread_exit);
-  shared->plugin_installed = true;
   return true;
 }
 
@@ -225,10 +291,9 @@ bool install(uint64_t id, int descriptor) {
 extern "C" {
 int qemu_plugin_version = 1;
 
-/// Its one argument is "fd=N".
+/// Its arguments are "fd=N", and after an execve "after=IMAGE".
 int qemu_plugin_install(uint64_t id, const QemuInfo* info, int argc, char** argv) {
-  if (info->version != qemu_plugin_version || argc != 1) return 1;
-  const auto descriptor = static_cast<int>(std::strtol(argv[0] + std::strlen("fd="), nullptr, 10));
-  return pmusim::program::qemu::install(id, descriptor) ? 0 : 1;
+  if (info->version != qemu_plugin_version) return 1;
+  return pmusim::program::qemu::install(id, argc, argv) ? 0 : 1;
 }
 }

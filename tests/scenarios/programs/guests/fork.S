@@ -1,4 +1,5 @@
-// The parent runs 4 + 6 + 3 = 13 instructions, with 2 + 1 + 1 branches.
+// The parent runs 4 + 6 + 3 = 13 instructions, with 2 + 1 + 1 branches. The child runs
+// 2 + 1 + 2 x 200000 + 3 = 400006, with 1 + 200000 + 1.
 #include "macros.inc"
 _start:
         mov     $57, %eax
