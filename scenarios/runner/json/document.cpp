@@ -45,6 +45,13 @@ std::string_view likely_fix(std::string_view text, std::size_t at, std::string_v
     return "remove the comma before this bracket";
   if (previous == '0' && (here == 'x' || here == 'X' || here == 'b'))
     return R"(put the number in quotes, as in "0x10")";
+  const auto here_stands = [&](std::string_view word) {
+    return text.substr(std::min(at, text.size())).starts_with(word);
+  };
+  if (here_stands("```")) return "remove the lines of backticks around the JSON";
+  if (here_stands("NaN") || here_stands("Infinity")) return "give a whole number";
+  if (here_stands("True") || here_stands("False") || here_stands("None"))
+    return "write true, false or null, in lower case";
   if (here == '#') return "start a comment with //";
   if ((here & 0x80) != 0) return "use plain double quotes and plain spaces";
   if (mentions("invalid literal")) return "put keys and text in double quotes";
@@ -124,7 +131,7 @@ class TreeBuilder : public json::json_sax_t {
     std::size_t nodes_before;
   };
   /// In a list of steps. More are read a second time when they are needed.
-  static constexpr std::size_t most_nodes_kept = SIZE_MAX;
+  static constexpr std::size_t most_nodes_kept = 1 << 14;
 
   /// Most text stands in the source as it is, just before the character last read.
   std::string_view keep(const std::string& words) {

@@ -101,6 +101,16 @@ TEST_F(Cli, StartsTracesAtAChosenPmiAndWritesPlainVcd) {
   EXPECT_TRUE(has(shell("pmusim run pmis.json --from-pmi 4 --vcd p.vcd").out, "no PMI number 4"));
 }
 
+TEST_F(Cli, MutesOnlyTheKindsOfWarningThatItIsGiven) {
+  write("wrong.json", R"({"cpu": "ivybridge", "steps": [
+    {"write": "IA32_PERFEVTSEL0", "value": "0x410148"}, {"write": "0x38f", "value": 1}, {"run": 9}]})");
+  EXPECT_EQ(shell("pmusim run wrong.json --strict --mute lost-pmi").status, 1);
+  EXPECT_EQ(shell("pmusim run wrong.json --strict --mute lost-pmi,wrong-counter").status, 0);
+  EXPECT_EQ(shell("pmusim run wrong.json --mute nonsense").status, 2);
+  EXPECT_TRUE(has(shell("pmusim sweep wrong.json --vary model=58 --strict --mute lost-pmi").out,
+                  "--mute lost-pmi"));
+}
+
 TEST_F(Cli, PrintsTheSameForAnyNumberOfJobsAndSharesFilesAmongShards) {
   const auto output = [&](std::string_view options) {
     const std::string out =

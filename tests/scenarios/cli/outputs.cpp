@@ -156,5 +156,15 @@ TEST_F(Memory, JsonIsWrittenAsItIsMade) {
       "15000\n");
 }
 
+TEST_F(Memory, AMillionStepsFitIn200MiB) {
+  std::string steps;
+  for (int n = 0; n < 500'000; ++n)
+    steps += cat(R"({"run": 3}, {"set": "x", "value": )", n, "},\n");
+  write("many.json", cat(R"({"cpu": "atom", "steps": [)", steps,
+                         R"({"expect": {"cycle": 1500000, "reads": {"x": 499999}}}]})"));
+  const Output output = shell("ulimit -v 204800; pmusim run many.json");
+  EXPECT_EQ(output.status, 0) << output.out << output.err;
+}
+
 }  // namespace
 }  // namespace pmusim::test

@@ -25,6 +25,9 @@ TEST(BadInput, NamesItsLineColumnAndFix) {
   const std::vector<std::array<std::string_view, 3>> cases{
       {R"({"run": 1},)", "2:12:", "remove the comma"},
       {R"({"run": 0x10})", "2:10:", "in quotes"},
+      {R"({"run": NaN})", "2:9:", "whole number"},
+      {R"({"read": 1, "fault": True})", "2:22:", "lower case"},
+      {"```", "2:1:", "backticks"},
       {R"({"run": 1} {"run": 2})", "2:12:", "missing comma"},
       {R"({"rnu": 1})", "2:2:", R"(did you mean "run")"},
       {R"({"run": 1, /* é */ "signls": {}})", "2:20:", R"(did you mean "signals")"},
@@ -95,6 +98,31 @@ TEST(Input, IsTheSameHoweverItWasSavedOrSpelt) {
       "\xef\xbb\xbf// note\r\n{\"cpu\": \"SkyLake\", /* x */ \"steps\": [\r\n"
       R"({"write": "0XC1", "value": "0x1_000", "comment": "x"}, {"run": 1e3, "mode": "USER", "signals": {"LLC_Misses": "0b101"}}]})";
   EXPECT_EQ(play(messy).state, play(clean).state);
+}
+
+/// So many that they are not kept as a tree. Each has a line, and takes one cycle.
+std::string many_steps() {
+  std::string steps;
+  for (int n = 0; n < 9000; ++n) steps += "{\"run\": 1},\n";
+  return steps;
+}
+
+TEST(LongLists, RunInFullWhereverTheyStand) {
+  const std::string list = cat('[', many_steps(), R"(/* ] */ {"r\u0075n": "\u0031"}])");
+  const std::string steps = cat(many_steps(), R"({"repeat": 2, "steps": )", list,
+                                R"(}, {"if": 0, "steps": [], "else": )", list, R"(}, {"do": "b"})");
+  const Played played = play(with_steps(steps, cat(R"("blocks": {"b": )", list, "}, ")));
+  EXPECT_EQ(played.result.cycles, 9000U + 4 * 9001);
+}
+
+TEST(LongLists, HaveTheirMistakesPlacedAsShortOnesDo) {
+  for (const char* step : {R"({"rnu": 1})", R"({"run": "n"})", R"({"enable": "a"})", "7", "[]",
+                           R"({"run": 1, "run": 2})", R"({"run": 1.5})", R"({"run": 1]})"}) {
+    const std::string alone = complaint(with_steps(cat(step, R"(, {"run": 1})")));
+    const std::string among = complaint(with_steps(cat(many_steps(), step, R"(, {"run": 1})")));
+    ASSERT_TRUE(says(alone, "2:", ""));
+    EXPECT_TRUE(says(among, "9002" + alone.substr(1, 20), "")) << alone;
+  }
 }
 
 TEST(Numbers, KeepEveryDigitAndFollowC) {
