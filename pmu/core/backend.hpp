@@ -52,6 +52,10 @@ class Backend {
   virtual const Catalog& catalog() const = 0;
   /// Checks an encoded event by itself, and may recode it.
   virtual std::optional<Refusal> admit(Event& event) const = 0;
+  /// Checks it against the rest of its group so far, which has the leader first.
+  virtual std::optional<Refusal> admit_to_group(const Event& /*event*/, Events /*ahead*/) const {
+    return std::nullopt;
+  }
   /// Finds a plan whenever there is one. An event with a slot keeps it where that is possible.
   virtual PlanOrClash plan(Events events) const = 0;
   virtual std::string counter_name(unsigned counter) const = 0;

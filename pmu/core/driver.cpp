@@ -1,6 +1,8 @@
 #include "pmu/core/driver.hpp"
 
+#include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "model/arch/text.hpp"
 #include "pmu/core/conflict.hpp"
@@ -42,12 +44,25 @@ OrRefusal<Event> Driver::make_event(EventRequest request) const {
   if (boot_failure_) return *boot_failure_;
   auto encoding = backend_->catalog().encode(request.spec);
   if (auto* refusal = std::get_if<Refusal>(&encoding)) return std::move(*refusal);
+  request.period = request.spec.period.value_or(request.period);
   if (Outcome refusal = check_period(request.period)) return std::move(*refusal);
 
   Event event{.request = std::move(request), .encoding = std::get<Encoding>(encoding)};
   event.left = static_cast<std::int64_t>(event.request.period);
+  if (event.modifiers().most_precise) event.request.spec.modifiers.precise = highest_precision(event);
   if (Outcome refusal = backend_->admit(event)) return std::move(*refusal);
   return event;
+}
+
+/// The most `p` with which it could run by itself.
+unsigned Driver::highest_precision(const Event& event) const {
+  for (unsigned level = 3; level > 0; --level) {
+    Event trial{.request = event.request, .encoding = event.encoding};
+    trial.request.spec.modifiers.precise = level;
+    Event* const alone = &trial;
+    if (!backend_->admit(trial) && std::holds_alternative<Plan>(backend_->plan({&alone, 1}))) return level;
+  }
+  return 0;
 }
 
 Driver::Outcome Driver::check_membership(Event& event) {
@@ -66,11 +81,10 @@ Driver::Outcome Driver::check_membership(Event& event) {
   return std::nullopt;
 }
 
-Driver::Outcome Driver::create(EventRequest request) {
-  if (find_open(request.name) != nullptr) {
+Driver::Outcome Driver::create(OrRefusal<Event> made, const std::string& name) {
+  if (find_open(name) != nullptr) {
     return Refusal{Errno::exists, "an event of that name is open already"};
   }
-  auto made = make_event(std::move(request));
   if (auto* refusal = std::get_if<Refusal>(&made)) return std::move(*refusal);
   auto& event = std::get<Event>(made);
 
@@ -83,6 +97,7 @@ Driver::Outcome Driver::create(EventRequest request) {
     if (Outcome refusal = check_membership(event)) return refusal;
     for_group(*event.leader, [&](Event& member) { group.push_back(&member); });
   }
+  if (Outcome refusal = backend_->admit_to_group(event, group)) return refusal;
   group.push_back(&event);
   if (std::holds_alternative<Clash>(backend_->plan(group)))
     return explain_conflict(*backend_, group);
@@ -109,8 +124,10 @@ Driver::Outcome Driver::announced(Outcome outcome, const std::string& name) {
 
 Driver::Outcome Driver::open(EventRequest request) {
   const std::string name = request.name;
+  // Before the call, which BadEvent would leave without its return.
+  OrRefusal<Event> made = make_event(std::move(request));
   Outcome outcome;
-  cpu_.call(routine::event_open, [&] { outcome = announced(create(std::move(request)), name); });
+  cpu_.call(routine::event_open, [&] { outcome = announced(create(std::move(made), name), name); });
   return outcome;
 }
 
@@ -203,6 +220,7 @@ void Driver::tick() {
 }
 
 void Driver::handle_pmi(const InterruptFrame& frame) {
+  ++pmis_handled_;
   if (backend_) cpu_.call(routine::handle_pmi, [&] { backend_->handle_pmi(frame); });
 }
 
@@ -243,13 +261,17 @@ Reading Driver::peek(const Event& event) const {
   Reading reading{event.count, std::nullopt, event.enabled_time.total(cpu_.now()),
                   event.running_time.total(cpu_.now())};
   if (event.slot) {
-    reading.count += backend_->peek_uncounted(event);
+    // On a user's platform a peek is a read like any other, and a PMI can tear the sum.
+    for (std::uint64_t before = ~pmis_handled_; std::exchange(before, pmis_handled_) != pmis_handled_;) {
+      const std::uint64_t uncounted = backend_->peek_uncounted(event);
+      reading.count = event.count + uncounted;
+    }
     reading.counter = backend_->counter_name(event.slot->counter);
   }
   return reading;
 }
 
-OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests) const {
+OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests, std::size_t apart) const {
   if (boot_failure_) return *boot_failure_;
   std::deque<Event> made;
   std::vector<Event*> events;
@@ -257,6 +279,10 @@ OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests) con
   // All are encoded even after a refusal, so that text which names no event is always reported.
   for (const EventRequest& request : requests) {
     auto event = make_event(request);
+    if (const Event* candidate = std::get_if<Event>(&event); candidate != nullptr && !first_refusal) {
+      const Events ahead = Events(events).subspan(std::min(apart, events.size()));
+      if (Outcome refusal = backend_->admit_to_group(*candidate, ahead)) event = std::move(*refusal);
+    }
     if (auto* refusal = std::get_if<Refusal>(&event)) {
       if (first_refusal) continue;
       first_refusal = {

@@ -59,8 +59,9 @@ class Driver {
   /// What an event is doing and why. The first word is on, throttled, waiting or off, as in
   /// "on pmc0" and "waiting: a and b cannot be counted together: only pmc2 can count them".
   std::string standing(const Event& event) const { return scheduler_->standing(event); }
-  /// A plan for these events all together, on an idle PMU.
-  OrRefusal<Plan> try_together(std::span<const EventRequest> requests) const;
+  /// A plan for these events all together, on an idle PMU. The first `apart` of them are each on
+  /// their own, and the rest are one group.
+  OrRefusal<Plan> try_together(std::span<const EventRequest> requests, std::size_t apart = 0) const;
   std::string counter_name(unsigned counter) const { return backend_->counter_name(counter); }
 
  private:
@@ -68,8 +69,9 @@ class Driver {
   Outcome on_events(const arch::Routine& routine, Names names, Action action);
   Event* find_open(const std::string& name);
   OrRefusal<Event> make_event(EventRequest request) const;
+  unsigned highest_precision(const Event& event) const;
   Outcome check_membership(Event& event);
-  Outcome create(EventRequest request);
+  Outcome create(OrRefusal<Event> made, const std::string& name);
   Outcome announced(Outcome outcome, const std::string& name);
   bool deliver(Event& event, Sample sample);
 
@@ -80,6 +82,7 @@ class Driver {
   Outcome boot_failure_;
   std::optional<std::size_t> most_groups_;
   std::optional<Scheduler> scheduler_;
+  std::uint64_t pmis_handled_ = 0;
   std::deque<Event> events_;
   std::unordered_map<std::string, Event*> by_name_;
 };

@@ -18,6 +18,10 @@ struct Switches {
   std::uint64_t lbr_select_mask = 0x3ff;
   std::uint64_t offcore_rsp1_code = 0;
   bool unmarked_ip_from_srr0 = true;
+
+  // These two are for a platform other than our core, and are not in the table.
+  std::uint64_t debug_store = 0xffff888000000000;
+  bool decodes_branches = true;  ///< Whether `Cpu::lbr_origin` ever knows.
 };
 
 struct SwitchInfo {

@@ -44,6 +44,7 @@ class Power4Backend final : public Backend {
     if (event.request.branches) {
       return Refusal{Errno::not_supported, "power4 keeps no record of branches"};
     }
+    if (!event.modifiers().host) return Refusal{Errno::not_supported, "power4 has no guests"};
     if (event.modifiers().precise == 0) return std::nullopt;
     return Refusal{Errno::not_supported,
                    "power4 has no :p or :pp; for an ip without skid, sample a marked event"};
@@ -119,6 +120,7 @@ class Power4Backend final : public Backend {
       }
     }
     if (!found) cpu_.claim();
+    // On POWER4+ this also clears PMAO, without which no further interrupt would come.
     cpu_.write(spr::mmcr0, running_mmcr0());
   }
 

@@ -70,7 +70,7 @@ std::optional<BranchFilter> lbr_filter(const Features& pmu, const Event& event) 
 std::optional<Refusal> check_lbr_use(const Features& pmu, const Event& event) {
   const auto filter = lbr_filter(pmu, event);
   if (!filter) return std::nullopt;
-  if (pmu.traits.lbr_depth == 0)
+  if (pmu.lbr == LbrKind::none)
     return Refusal{Errno::not_supported, text::cat(pmu.traits.name, " has no LBR")};
   if (filter->has(call_stack) && !pmu.traits.lbr_call_stack) {
     return Refusal{Errno::not_supported,
@@ -78,6 +78,14 @@ std::optional<Refusal> check_lbr_use(const Features& pmu, const Event& event) {
   }
   if (filter->has(call_stack) && count_kinds(*filter) > 1) {
     return Refusal{Errno::invalid, "call_stack cannot go with another kind of branch"};
+  }
+  if (pmu.lbr == LbrKind::amd && (filter->has(no_flags) || filter->has(no_cycles)))
+    return Refusal{Errno::not_supported, text::cat(pmu.traits.name, "'s LBR takes neither no_flags nor no_cycles")};
+  if (pmu.lbr == LbrKind::amd && !event.is_sampling())
+    return Refusal{Errno::invalid, text::cat("on ", pmu.traits.name, ", branches need a period")};
+  if (!filter->has(any) && !pmu.decodes_branches && (!pmu.traits.lbr_select || pmu.traits.lbr_wide_masks)) {
+    return Refusal{Errno::not_supported,
+                   text::cat(pmu.traits.name, "'s LBR cannot pick kinds of branch by itself, and the driver cannot decode them on this platform")};
   }
   const bool sees_every_branch = filter->has(any) && count_kinds(*filter) == 1 &&
                                  filter->has(u) == event.modifiers().user &&
@@ -104,13 +112,28 @@ std::uint64_t lbr_config(const Features& pmu, const BranchFilter& filter) {
          lbr_no_info.when(no_info);
 }
 
-bool keeps(const BranchFilter& filter, const std::optional<arch::BranchOrigin>& origin) {
-  // Only a restored call stack has entries that the core did not record itself.
-  if (!origin) return filter.has(call_stack);
-  if (!filter.has(origin->to_mode == Mode::user ? u : k)) return false;
+std::uint64_t arch_lbr_control(std::uint64_t config) {
+  using arch::x86::ArchLbrControl;
+  std::uint64_t control = ArchLbrControl::call_stack.when(LbrSelect::call_stack.in(config));
+  for (const Mode mode : {Mode::user, Mode::kernel})
+    control |= ArchLbrControl::keeping(mode).when(!LbrSelect::dropping(mode).in(config));
+  for (unsigned index = 0; index < ArchLbrControl::kinds.width; ++index) {
+    const auto kind = static_cast<BranchKind>(index);
+    control |= ArchLbrControl::keeping(kind).when(!LbrSelect::dropping(kind).in(config));
+  }
+  return control;
+}
+
+bool keeps(const BranchFilter& filter, const LbrEntry& entry) {
+  // The core knows nothing of a restored call stack, nor of what only a PEBS record still holds.
+  if (!entry.origin && filter.has(call_stack)) return true;
+  const arch::BranchOrigin origin = entry.origin.value_or(arch::BranchOrigin{
+      entry.kind.value_or(BranchKind::far), mode_at(entry.branch.from), mode_at(entry.branch.to)});
+  if (!filter.has(origin.to_mode == Mode::user ? u : k)) return false;
   // A kernel address must not reach someone who did not ask for the kernel.
-  if (origin->from_mode == Mode::kernel && !filter.has(k)) return false;
-  return keeps_kind(filter, *origin);
+  if (origin.from_mode == Mode::kernel && !filter.has(k)) return false;
+  // Of an unknown kind, we take the word of the hardware's filter.
+  return (!entry.origin && !entry.kind) || keeps_kind(filter, origin);
 }
 
 }  // namespace pmusim::driver::x86

@@ -48,9 +48,9 @@ class Matcher {
   std::array<std::size_t, 64> holders_{};
 };
 
-}  // namespace
+using Matching = std::variant<std::vector<unsigned>, Shortage>;
 
-std::variant<std::vector<unsigned>, Shortage> match_counters(std::span<const Demand> demands) {
+Matching match_singles(std::span<const Demand> demands) {
   Matcher matcher(demands);
   std::vector<std::size_t> homeless;
   for (std::size_t event = 0; event < demands.size(); ++event) {
@@ -62,6 +62,43 @@ std::variant<std::vector<unsigned>, Shortage> match_counters(std::span<const Dem
     if (!matcher.place(event, visited)) return Shortage{visited};
   }
   return matcher.result();
+}
+
+std::size_t count_moves(std::span<const Demand> demands, const std::vector<unsigned>& counters) {
+  std::size_t moves = 0;
+  for (std::size_t event = 0; event < demands.size(); ++event)
+    moves += demands[event].current.value_or(counters[event]) != counters[event] ? 1U : 0U;
+  return moves;
+}
+
+}  // namespace
+
+Matching match_counters(std::span<const Demand> demands) {
+  Matching best = match_singles(demands);
+  int pairs = 0;
+  CounterSet starts = 0;
+  CounterSet wanted = 0;
+  for (const Demand& demand : demands) {
+    pairs += demand.paired ? 1 : 0;
+    starts |= demand.paired ? demand.allowed : 0;
+    wanted |= demand.allowed;
+  }
+  if (pairs == 0 || std::holds_alternative<Shortage>(best)) return best;
+
+  // Tries each way to set counters aside for the pairs, and keeps the one that moves the fewest.
+  best = Shortage{wanted | starts << 1, true};
+  std::size_t fewest_moves = demands.size() + 1;
+  for (CounterSet chosen = 1; chosen <= starts; ++chosen) {
+    if ((chosen & ~starts) != 0 || std::popcount(chosen) != pairs) continue;
+    std::vector<Demand> narrowed(demands.begin(), demands.end());
+    for (Demand& demand : narrowed) demand.allowed &= demand.paired ? chosen : ~(chosen | chosen << 1);
+    const Matching matching = match_singles(narrowed);
+    const auto* counters = std::get_if<std::vector<unsigned>>(&matching);
+    if (counters == nullptr || count_moves(demands, *counters) >= fewest_moves) continue;
+    fewest_moves = count_moves(demands, *counters);
+    best = matching;
+  }
+  return best;
 }
 
 }  // namespace pmusim::driver::x86

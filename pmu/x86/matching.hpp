@@ -13,11 +13,13 @@ namespace pmusim::driver::x86 {
 struct Demand {
   CounterSet allowed = 0;
   std::optional<unsigned> current{};  ///< Kept unless another event cannot do without it.
+  bool paired = false;  ///< It takes the counter after its own too.
 };
 
 /// More events want these counters, and no others, than there are of them.
 struct Shortage {
   CounterSet counters = 0;
+  bool for_pairs = false;  ///< They would fit, if some did not take two.
 };
 
 /// A counter for each demand, in their order. A fixed counter is preferred, then the lowest.

@@ -13,6 +13,7 @@ using text::cat;
 using text::hex;
 
 constexpr CounterSet general_counters = arch::low_bits(arch::x86::Global::fixed0);
+constexpr CounterSet even_counters = 0x55;
 
 std::string names_of(CounterSet counters) {
   std::vector<std::string> names;
@@ -22,6 +23,9 @@ std::string names_of(CounterSet counters) {
 
 Clash explain(const Shortage& shortage) {
   if (shortage.counters == 0) return {"no counter of this CPU can take it"};
+  if (shortage.for_pairs) {
+    return {cat("an event that can exceed 15 in a cycle takes an even counter and the next, and there are only ", names_of(shortage.counters))};
+  }
   const int count = std::popcount(shortage.counters);
   if (count == 1) return {cat("only ", names_of(shortage.counters), " can count them")};
   return {cat("they need ", count + 1, " counters, and only ", names_of(shortage.counters),
@@ -61,14 +65,17 @@ CounterSet Planner::precise_counters(const Event& event) const {
   const std::uint64_t code = event.encoding.code;
   const Constraint* row = find_row(pmu_.traits.precise, event,
                                    code | EventSelect::edge.when(EventSelect::any_thread.in(code)));
-  return row != nullptr ? row->counters : 0;
+  return row != nullptr ? row->counters & pmu_.pebs_counters : 0;
 }
 
 CounterSet Planner::allowed_counters(const Event& event) const {
+  if (const auto metric = pmu_.metric_of(event.encoding.code)) return arch::bit(first_metric + *metric);
   const Constraint* row = find_row(pmu_.traits.constraints, event, event.encoding.code);
   CounterSet allowed = row != nullptr ? row->counters : general_counters;
   if (!switches_.obey_constraints && (allowed & ~general_counters) == 0) allowed = general_counters;
   if (event.modifiers().precise != 0) allowed &= precise_counters(event);
+  // A pair is named by its even counter.
+  if (pmu_.is_paired(event.encoding.code)) allowed &= even_counters & pmu_.counters() >> 1;
   return allowed & pmu_.counters();
 }
 
@@ -105,11 +112,18 @@ std::optional<Clash> Planner::share_offcore(Events events, Plan& plan) const {
   return std::nullopt;
 }
 
-std::optional<Clash> Planner::share_load_latency(Events events, Plan& plan) const {
-  std::optional<std::uint64_t> held;
+std::optional<Clash> Planner::share_single_registers(Events events, Plan& plan) const {
+  std::optional<std::uint64_t> latency;
+  std::optional<std::uint64_t> frontend;
   for (const Event* event : events) {
-    if (!pmu_.traits.is_load_latency(event->encoding.code)) continue;
-    if (auto clash = share(plan, "MSR_PEBS_LD_LAT", held, event->encoding.extra)) return clash;
+    const Encoding& wanted = event->encoding;
+    std::optional<Clash> clash;
+    if (pmu_.traits.is_load_latency(wanted.code)) {
+      clash = share(plan, "MSR_PEBS_LD_LAT", latency, wanted.extra);
+    } else if (pmu_.traits.find_frontend(wanted.code) != nullptr) {
+      clash = share(plan, "MSR_PEBS_FRONTEND", frontend, wanted.extra);
+    }
+    if (clash) return clash;
   }
   return std::nullopt;
 }
@@ -119,12 +133,14 @@ std::optional<Clash> Planner::share_lbr_select(Events events, Plan& plan) const 
   for (const Event* event : events) {
     const auto filter = lbr_filter(pmu_, *event);
     if (!filter || !pmu_.traits.lbr_select) continue;
-    const std::uint64_t config = lbr_config(pmu_, *filter);
+    const bool architectural = pmu_.lbr == LbrKind::architectural;
+    const std::uint64_t select = lbr_config(pmu_, *filter);
+    const std::uint64_t config = architectural ? arch_lbr_control(select) : select;
     if (held == (config ^ lbr_no_info.mask())) {
       return Clash{
           "there is one MSR_LBR_SELECT, and no_flags with no_cycles is a configuration of its own"};
     }
-    if (auto clash = share(plan, "MSR_LBR_SELECT", held, config)) return clash;
+    if (auto clash = share(plan, architectural ? "IA32_LBR_CTL" : pmu_.traits.amd ? "LBR_SELECT" : "MSR_LBR_SELECT", held, config)) return clash;
   }
   if (held) plan.registers.back().value &= ~lbr_no_info.mask();
   return std::nullopt;
@@ -135,11 +151,11 @@ PlanOrClash Planner::plan(Events events) const {
   std::vector<Demand> demands;
   for (const Event* event : events) {
     plan.slots.push_back({.code = event->encoding.code});
-    demands.push_back({allowed_counters(*event)});
+    demands.push_back({.allowed = allowed_counters(*event), .paired = pmu_.is_paired(event->encoding.code)});
     if (event->slot) demands.back().current = event->slot->counter;
   }
   if (auto clash = share_offcore(events, plan)) return *clash;
-  if (auto clash = share_load_latency(events, plan)) return *clash;
+  if (auto clash = share_single_registers(events, plan)) return *clash;
   if (auto clash = share_lbr_select(events, plan)) return *clash;
 
   const auto matched = match_counters(demands);
@@ -152,6 +168,9 @@ PlanOrClash Planner::plan(Events events) const {
 
 std::string Planner::explain_slot(const Event& event, Events all) const {
   const CounterSet allowed = allowed_counters(event);
+  if (is_metric(event.slot->counter)) return "it is a share of the slots, and takes no counter";
+  if (pmu_.is_paired(event.slot->code))
+    return cat("it can exceed 15 in a cycle, so it takes ", counter_name(event.slot->counter + 1), " too");
   if (std::has_single_bit(allowed)) return "it is the only counter that can count it";
   if (is_fixed(event.slot->counter))
     return "a fixed counter can count it, which spares a general one";
@@ -159,7 +178,8 @@ std::string Planner::explain_slot(const Event& event, Events all) const {
   const CounterSet better = allowed & (arch::low_bits(event.slot->counter) | ~general_counters);
   CounterSet taken = 0;
   for (const Event* other : all) {
-    if (other != &event) taken |= arch::bit(other->slot->counter) & better;
+    const CounterSet own = pmu_.is_paired(other->slot->code) ? 3 : 1;
+    if (other != &event) taken |= (own << other->slot->counter) & better;
   }
   const bool unlimited = (pmu_.counters() & general_counters & ~allowed) == 0;
   return cat(unlimited ? "any general counter" : cat("only ", names_of(allowed)), " can count it",

@@ -23,7 +23,7 @@ class Planner {
   const Constraint* find_row(const std::vector<Constraint>& rows, const Event& event,
                              std::uint64_t code) const;
   std::optional<Clash> share_offcore(Events events, Plan& plan) const;
-  std::optional<Clash> share_load_latency(Events events, Plan& plan) const;
+  std::optional<Clash> share_single_registers(Events events, Plan& plan) const;
   std::optional<Clash> share_lbr_select(Events events, Plan& plan) const;
 
   const Features& pmu_;

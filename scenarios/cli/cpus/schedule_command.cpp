@@ -15,7 +15,7 @@ void add_requests(std::vector<driver::EventRequest>& requests, std::span<const s
   for (const std::string& list : lists) {
     for (const std::string& text : driver::split_event_list(list)) {
       driver::EventSpec spec = driver::parse_event(text);
-      const std::uint64_t period = spec.modifiers.precise != 0 ? precise_period : 0;
+      const std::uint64_t period = spec.modifiers.precise != 0 || spec.modifiers.most_precise ? precise_period : 0;
       requests.push_back({text, std::move(spec), period});
       if (requests.size() > most_events)
         throw UsageError("at most 1,000 events can be scheduled at once");
@@ -67,7 +67,7 @@ int schedule(const Arguments& arguments) {
   add_requests(requests, arguments.all("pinned"));
   const std::size_t pinned = requests.size();
   add_requests(requests, arguments.all("event"));
-  auto outcome = firmware.driver().try_together(requests);
+  auto outcome = firmware.driver().try_together(requests, pinned);
   for (std::size_t member = pinned + 1; member < requests.size(); ++member) {
     const driver::EventRequest& request = requests[member];
     if (!request.spec.modifiers.pinned || std::holds_alternative<driver::Refusal>(outcome))

@@ -1,4 +1,4 @@
-// The driver's side of the LBR: who uses it, starting and stopping it, and reading it.
+// The driver's side of the LBR: who uses it, whose branches it holds, and when it may be read.
 #pragma once
 
 #include <map>
@@ -6,21 +6,13 @@
 #include <vector>
 
 #include "pmu/core/backend.hpp"
-#include "pmu/x86/lbr_filter.hpp"
+#include "pmu/x86/records/lbr_unit.hpp"
 
 namespace pmusim::driver::x86 {
 
-struct LbrEntry {
-  BranchRecord branch;
-  std::optional<arch::BranchOrigin> origin;
-};
-/// Newest first, without empty entries.
-using LbrStack = std::vector<LbrEntry>;
-
 class LbrDriver {
  public:
-  LbrDriver(const BackendContext& context, const Features& pmu)
-      : cpu_(context.cpu), switches_(context.switches), pmu_(pmu) {}
+  LbrDriver(const BackendContext& context, const Features& pmu);
 
   void boot();
   bool in_use() const { return lbr_users_ > 0; }
@@ -33,37 +25,34 @@ class LbrDriver {
   /// Undoes a PMI's freeze, where acknowledging the PMI has not.
   void restart_after_pmi();
 
+  /// Empty, and free, if all its users find their branches in PEBS records.
   LbrStack read();
+  /// The stack that a PEBS record holds.
+  LbrStack decode(const std::vector<LbrWords>& recorded) const;
   /// The entries that `event` asked for.
   std::vector<BranchRecord> filtered(const LbrStack& stack, const Event& event) const;
 
  private:
-  struct SavedStack {
-    std::uint64_t tos = 0;
-    std::vector<std::uint64_t> words;
-  };
-
-  std::vector<RegisterNumber> entry_registers() const;
   bool is_call_stack() const { return arch::x86::LbrSelect::call_stack.in(config_); }
+  bool wants_freeze() const;
   /// Whether the handler may find it still recording the handler's own branches.
   bool may_be_live() const;
-  LbrStack read_entries();
-  void turn_on();
+  void write_all(const LbrUnit::Saved& writes);
   void reset();
-  void save();
-  void restore(const SavedStack& stack);
 
   arch::Cpu& cpu_;
   const Switches& switches_;
   const Features& pmu_;
+  std::unique_ptr<LbrUnit> unit_;  ///< Null on a CPU without an LBR, which then has no users.
 
   unsigned lbr_users_ = 0;
+  bool has_readers_ = false;  ///< Some user needs its registers read.
   std::uint64_t config_ = 0;
   std::string context_;  ///< The task whose branches it holds.
   bool holds_task_stack_ = false;
   bool pmu_has_run_ = false;
   bool restarted_ = false;  ///< Since the last handler, and so perhaps after a PMI's freeze.
-  std::map<std::string, SavedStack> saved_stacks_;
+  std::map<std::string, LbrUnit::Saved> saved_stacks_;
 };
 
 }  // namespace pmusim::driver::x86
