@@ -7,6 +7,12 @@
 namespace pmusim::driver {
 namespace {
 
+std::vector<std::string> names_of(Events events) {
+  std::vector<std::string> names;
+  for (const Event* event : events) names.push_back(event->request.name);
+  return names;
+}
+
 bool clashes(const Backend& backend, Events events) {
   return std::holds_alternative<Clash>(backend.plan(events));
 }
@@ -48,13 +54,17 @@ std::vector<Event*> smallest_clash(const Backend& backend, Events events) {
 
 Refusal explain_conflict(const Backend& backend, Events events) {
   const std::vector<Event*> clash = smallest_clash(backend, events);
-  Refusal refusal;
-  for (const Event* event : clash) refusal.conflict.push_back(event->request.name);
+  Refusal refusal{.conflict = names_of(clash)};
   refusal.reason =
       text::cat(text::listed(refusal.conflict),
                 clash.size() == 1 ? " cannot be counted: " : " cannot be counted together: ",
                 std::get<Clash>(backend.plan(clash)).reason);
   return refusal;
+}
+
+std::string brief_conflict(const Backend& backend, Events events) {
+  const std::vector<Event*> clash = smallest_clash(backend, events);
+  return text::cat(std::get<Clash>(backend.plan(clash)).reason, " (", text::listed(names_of(clash)), ')');
 }
 
 }  // namespace pmusim::driver

@@ -14,6 +14,8 @@ namespace {
 using Kind = arch::Decision::Kind;
 using text::cat;
 
+constexpr std::string_view pinned_member = "only a group's leader may have :D";
+
 template <class Action>
 void for_group(Event& event, Action action) {
   action(event);
@@ -26,6 +28,12 @@ Driver::Outcome check_period(std::uint64_t period) {
 }
 
 }  // namespace
+
+EventRequest trial_request(const std::string& text) {
+  EventSpec spec = parse_event(text);
+  const bool precise = spec.modifiers.precise != 0 || spec.modifiers.most_precise;
+  return {text, std::move(spec), precise ? 1'000'000U : 0U};
+}
 
 Driver::Driver(arch::Cpu& cpu, const Switches& switches, arch::Identity identity)
     : cpu_(cpu), switches_(switches), identity_(std::move(identity)) {
@@ -77,7 +85,7 @@ Driver::Outcome Driver::check_membership(Event& event) {
   if (event.leader->request.task != event.request.task) {
     return Refusal{Errno::invalid, cat("a member must have the same task as its leader, ", name)};
   }
-  if (event.modifiers().pinned) return Refusal{Errno::invalid, "only a group's leader may have :D"};
+  if (event.modifiers().pinned) return Refusal{Errno::invalid, std::string(pinned_member)};
   return std::nullopt;
 }
 
@@ -293,8 +301,13 @@ OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests, std
   }
   if (first_refusal) return *first_refusal;
   PlanOrClash plan = backend_->plan(events);
-  if (Plan* found = std::get_if<Plan>(&plan)) return std::move(*found);
-  return explain_conflict(*backend_, events);
+  if (std::holds_alternative<Clash>(plan)) return explain_conflict(*backend_, events);
+  for (std::size_t member = apart + 1; member < events.size(); ++member) {
+    const std::string& name = events[member]->request.name;
+    if (events[member]->modifiers().pinned)
+      return Refusal{Errno::invalid, cat(name, " is refused: ", pinned_member), {name}};
+  }
+  return std::get<Plan>(std::move(plan));
 }
 
 }  // namespace pmusim::driver

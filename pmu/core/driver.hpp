@@ -20,6 +20,10 @@ struct Reading {
   Cycle running_cycles = 0;
 };
 
+/// A request for `Driver::try_together`, named by its text. A precise event gets a long period,
+/// since it needs one, and any such gives the same placement.
+EventRequest trial_request(const std::string& text);
+
 class Driver {
  public:
   using Names = std::span<const std::string>;
@@ -57,7 +61,7 @@ class Driver {
   std::string task() const { return scheduler_ ? scheduler_->task() : ""; }
   Reading peek(const Event& event) const;
   /// What an event is doing and why. The first word is on, throttled, waiting or off, as in
-  /// "on pmc0" and "waiting: a and b cannot be counted together: only pmc2 can count them".
+  /// "on pmc0" and "waiting: only pmc2 can count them (a and b)".
   std::string standing(const Event& event) const { return scheduler_->standing(event); }
   /// A plan for these events all together, on an idle PMU. The first `apart` of them are each on
   /// their own, and the rest are one group.

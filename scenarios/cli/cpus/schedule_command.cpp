@@ -8,15 +8,11 @@ namespace {
 using text::hex;
 
 constexpr std::size_t most_events = 1000;
-/// A precise event needs a period, and any long one gives the same placement.
-constexpr std::uint64_t precise_period = 1'000'000;
 
 void add_requests(std::vector<driver::EventRequest>& requests, std::span<const std::string> lists) {
   for (const std::string& list : lists) {
     for (const std::string& text : driver::split_event_list(list)) {
-      driver::EventSpec spec = driver::parse_event(text);
-      const std::uint64_t period = spec.modifiers.precise != 0 || spec.modifiers.most_precise ? precise_period : 0;
-      requests.push_back({text, std::move(spec), period});
+      requests.push_back(driver::trial_request(text));
       if (requests.size() > most_events)
         throw UsageError("at most 1,000 events can be scheduled at once");
     }
@@ -67,16 +63,7 @@ int schedule(const Arguments& arguments) {
   add_requests(requests, arguments.all("pinned"));
   const std::size_t pinned = requests.size();
   add_requests(requests, arguments.all("event"));
-  auto outcome = firmware.driver().try_together(requests, pinned);
-  for (std::size_t member = pinned + 1; member < requests.size(); ++member) {
-    const driver::EventRequest& request = requests[member];
-    if (!request.spec.modifiers.pinned || std::holds_alternative<driver::Refusal>(outcome))
-      continue;
-    outcome = driver::Refusal{driver::Errno::invalid,
-                              request.name + " is refused: only a group's leader may have :D",
-                              {request.name}};
-  }
-
+  const auto outcome = firmware.driver().try_together(requests, pinned);
   if (const auto* refusal = std::get_if<driver::Refusal>(&outcome)) {
     print_refusal(*refusal, arguments.has("json"));
     return exit_failure;
