@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "booted.hpp"
 #include "model/arch/text.hpp"
+#include "model/arch/x86.hpp"
 #include "model/x86/chips.hpp"
 #include "tests/support/random_scenario.hpp"
 #include "tests/support/scenario_rig.hpp"
@@ -15,21 +17,6 @@ namespace {
 
 using nlohmann::json;
 using text::cat;
-
-struct Booted {
-  explicit Booted(const model::CpuChoice& choice)
-      : system(model::describe_cpu(choice)), firmware(system, {}) {}
-
-  driver::OrRefusal<driver::Plan> schedule(const std::vector<std::string>& specs) const {
-    std::vector<driver::EventRequest> requests;
-    requests.reserve(specs.size());
-    for (const std::string& spec : specs) requests.push_back({spec, driver::parse_event(spec)});
-    return firmware.driver().try_together(requests);
-  }
-
-  model::System system;
-  runner::Firmware firmware;
-};
 
 void expect_plan_to_fit(const json& vector, const Booted& machine, const driver::Plan& plan) {
   std::set<std::string> used;
@@ -47,8 +34,8 @@ void expect_plan_to_fit(const json& vector, const Booted& machine, const driver:
   EXPECT_EQ(codes, expected) << vector;
 }
 
-TEST(X86Scheduler, AgreesWithEveryVector) {
-  std::ifstream file(in_tree("tests/vectors/x86-schedule.jsonl"));
+void expect_vectors(const std::string& path, std::size_t lines) {
+  std::ifstream file(in_tree(path));
   std::size_t vectors = 0;
   for (std::string line; std::getline(file, line); ++vectors) {
     const json vector = json::parse(line);
@@ -58,7 +45,13 @@ TEST(X86Scheduler, AgreesWithEveryVector) {
     ASSERT_EQ(plan != nullptr, vector["ok"].get<bool>()) << line;
     if (plan != nullptr) expect_plan_to_fit(vector, machine, *plan);
   }
-  EXPECT_EQ(vectors, 663U);
+  EXPECT_EQ(vectors, lines);
+}
+
+TEST(X86Scheduler, AgreesWithEveryVector) { expect_vectors("tests/vectors/x86-schedule.jsonl", 663); }
+
+TEST(X86Scheduler, AgreesWithEveryVectorOfTheNewerCpus) {
+  expect_vectors("tests/vectors/modern-schedule.jsonl", 122);
 }
 
 /// Tries every placement, and asks the hardware's table, not the driver's, what may go where.
@@ -66,11 +59,13 @@ bool fits_by_brute_force(const model::x86::Chip& chip, unsigned general,
                          std::span<const std::uint64_t> codes, unsigned taken = 0) {
   if (codes.empty()) return true;
   for (unsigned counter = 0; counter < general + chip.fixed; ++counter) {
-    constexpr std::array<std::uint64_t, 3> fixed_codes{0x00c0, 0x003c, 0x0300};
+    constexpr std::array<std::uint64_t, 4> fixed_codes{0x00c0, 0x003c, 0x0300, 0x0400};
     const bool able = counter < general ? chip.can_count(counter, codes[0])
                                         : codes[0] == fixed_codes.at(counter - general);
-    if (able && (taken >> counter & 1U) == 0 &&
-        fits_by_brute_force(chip, general, codes.subspan(1), taken | 1U << counter))
+    const bool paired = !chip.paired_events.empty() && arch::x86::fits(chip.paired_events, codes[0] & 0xff);
+    const unsigned needed = (paired ? 3U : 1U) << counter;
+    if (able && !(paired && counter % 2 != 0) && (taken & needed) == 0 &&
+        fits_by_brute_force(chip, general, codes.subspan(1), taken | needed))
       return true;
   }
   return false;
@@ -91,7 +86,9 @@ void expect_smallest_conflict(const model::x86::Chip& chip, unsigned general,
 
 TEST(X86Scheduler, AgreesWithBruteForceOnTheHardwaresOwnTable) {
   Dice dice(3);
-  for (const model::x86::Chip& chip : model::x86::chips()) {
+  for (model::x86::Chip chip : model::x86::chips()) {
+    // The one place where the driver knowingly asks for less than the hardware can do.
+    if (chip.name == "haswell") chip.limits.insert(chip.limits.begin(), {"??cd", 1U << 3});
     for (const bool smt : {true, false}) {
       const Booted machine({std::string(chip.name), smt});
       const unsigned general = smt ? chip.general : chip.general_without_smt;
