@@ -1,6 +1,6 @@
 // The driver's table of CPUs. Each is the one that it grew from, with what changed.
 #include "model/arch/x86.hpp"
-#include "pmu/x86/traits.hpp"
+#include "pmu/x86/cache_tables.hpp"
 
 namespace pmusim::driver::x86 {
 namespace {
@@ -60,7 +60,7 @@ Traits core2() {
           .libpfm_name = "core",
           .models = {15, 22, 23, 29},
           .generic = {0x003c, 0x00c0, 0x4f2e, 0x412e, 0x00c4, 0x00c5, 0x013c, 0x0300},
-          .cache = cache_table(CacheColumn::core2),
+          .cache = cache_tables::core2(),
           .constraints = with_fixed_events(
               {{"??10 ??14 ??18 ??a1 ??c9 ??cb", pmc(0)}, {"??11 ??12 ??13 ??19", pmc(1)}}),
           .lbr_depth = 4,
@@ -72,7 +72,7 @@ Traits core2() {
 
 Traits atom() {
   Traits traits = renamed(core2(), "Atom", "atom", {28, 38, 39, 53, 54});
-  traits.cache = cache_table(CacheColumn::atom);
+  traits.cache = cache_tables::atom();
   traits.constraints = with_fixed_events({});
   traits.fixed_counters = 3;  // Its CPUID owns up to only one.
   traits.lbr_depth = 8;
@@ -82,7 +82,7 @@ Traits atom() {
 
 Traits silvermont() {
   Traits traits = renamed(atom(), "Silvermont", "slm", {55, 74, 76, 77, 90});
-  traits.cache = cache_table(CacheColumn::silvermont);
+  traits.cache = cache_tables::silvermont();
   traits.fixed_counters.reset();
   traits.constraints = with_fixed_events({{"=013c", fixed(2)}});
   traits.offcore_codes = {0x01b7, 0x02b7};
@@ -93,7 +93,7 @@ Traits silvermont() {
 Traits nehalem() {
   Traits traits = renamed(core2(), "Nehalem", "nhm", {26, 30, 46});
   set_stalls(traits, 0x180010e, 0x1803fb1);
-  traits.cache = cache_table(CacheColumn::nehalem);
+  traits.cache = cache_tables::nehalem();
   traits.constraints = with_fixed_events({{"??40 ??41 ??42 ??43 ??48 ??4e ??51 ??63", pmc(0, 1)}});
   traits.offcore_codes = {0x01b7};
   traits.offcore_bits = 0xffff;
@@ -111,7 +111,7 @@ Traits nehalem() {
 
 Traits westmere() {
   Traits traits = renamed(nehalem(), "Westmere", "wsm", {37, 44, 47});
-  traits.cache = cache_table(CacheColumn::westmere);
+  traits.cache = cache_tables::westmere();
   traits.constraints = with_fixed_events({{"??51 ??63", pmc(0, 1)}, {"??60 ??b3", pmc(0)}});
   traits.offcore_codes = {0x01b7, 0x01bb};
   traits.precise.push_back({"=??c5", low_four});
@@ -122,7 +122,7 @@ Traits westmere() {
 Traits sandy_bridge() {
   Traits traits = renamed(westmere(), "Sandy Bridge", "snb", {42});
   set_stalls(traits, 0x180010e, 0x18001b1);
-  traits.cache = cache_table(CacheColumn::sandy_bridge);
+  traits.cache = cache_tables::sandy_bridge();
   traits.constraints = with_fixed_events({{"01c0", pmc(1)},
                                           {"??48 02a3 06a3", pmc(2)},
                                           {"??cd", pmc(3)},
@@ -146,7 +146,7 @@ Traits sandy_bridge_ep() {
 Traits ivy_bridge() {
   Traits traits = renamed(sandy_bridge(), "Ivy Bridge", "ivb", {58});
   set_stalls(traits, 0x180010e, unsupported);
-  traits.cache = cache_table(CacheColumn::ivy_bridge);
+  traits.cache = cache_tables::ivy_bridge();
   traits.constraints =
       with_fixed_events({{"01c0", pmc(1)},
                          {"0148 08a3 0ca3", pmc(2)},
@@ -160,6 +160,7 @@ Traits ivy_bridge() {
 
 Traits haswell() {
   Traits traits = renamed(sandy_bridge_ep(), "Haswell", "hsw", {60, 63, 69, 70});
+  traits.cache = cache_tables::haswell();
   set_stalls(traits, unsupported, unsupported);
   traits.constraints = with_fixed_events({{"01c0", pmc(1)},
                                           {"0148 08a3 0ca3", pmc(2)},
@@ -178,6 +179,7 @@ Traits haswell() {
 
 Traits broadwell() {
   Traits traits = renamed(haswell(), "Broadwell", "bdw", {61, 71, 79, 86});
+  traits.cache = cache_tables::broadwell();
   traits.constraints = with_fixed_events({{"0148", pmc(2)},
                                           {.events = "??a3", .counters = pmc(2), .umask_has = {8}},
                                           {"??cd ??d0 ??d1 ??d2", low_four}});
@@ -188,7 +190,7 @@ Traits broadwell() {
 
 Traits skylake() {
   Traits traits = renamed(haswell(), "Skylake", "skl", {78, 94, 142, 158, 165, 166});
-  traits.cache = cache_table(CacheColumn::skylake);
+  traits.cache = cache_tables::skylake();
   traits.constraints =
       with_fixed_events({{"01c0", pmc(1)}, {"??d0 ??d1 ??d2 ??cd ??c6", low_four}});
   traits.lbr_depth = 32;
@@ -203,6 +205,7 @@ Traits skylake_sp() { return renamed(skylake(), "Skylake-SP", "skx", {85}); }
 
 Traits ice_lake() {
   Traits traits = renamed(skylake(), "Ice Lake", "icx", {106, 108, 125, 126, 140, 141, 167});
+  traits.cache = cache_tables::ice_lake();
   traits.constraints = with_fixed_events(
       {{"=0100", fixed(0)},
        {"=0400", fixed(3)},
@@ -220,6 +223,7 @@ Traits ice_lake() {
 
 Traits sapphire_rapids() {
   Traits traits = renamed(ice_lake(), "Sapphire Rapids", "spr", {143, 207});
+  traits.cache = cache_tables::sapphire_rapids();
   traits.constraints = with_fixed_events({{"=0100", fixed(0)},
                                           {"=0400", fixed(3)},
                                           {"??2e ??3c", general},
@@ -231,7 +235,6 @@ Traits sapphire_rapids() {
   traits.offcore_bits = 0x3fffffffff;
   traits.frontend_events = {{0x01c6, 0x7fff1f}, {0x40ad, 0x7}, {0x04c2, 0x8}};
   traits.auxiliary_load_code = 0x8203;
-  traits.lbr_from = traits.lbr_to = 0;
   // Only fixed0 and pmc0 sample without bias, and pmc0 cannot take instructions or slow loads.
   traits.precise = {unbiased("=00c0", fixed(0)),
                     unbiased("=??c0 =01cd", pmc()),
@@ -256,7 +259,7 @@ Traits amd_family_10h() {
           .amd = true,
           .generic = {0x0076, 0x00c0, 0x0080, 0x0081, 0x00c2, 0x00c3, unsupported, unsupported,
                       0x00d0, 0x00d1},
-          .cache = cache_table(CacheColumn::amd),
+          .cache = cache_tables::amd(),
           .most_precise = 0};
 }
 
@@ -279,6 +282,7 @@ Traits amd_family_15h() {
 
 Traits zen2() {
   Traits traits = renamed(amd_family_10h(), "Zen 2", "amd64_fam17h_zen2", {});
+  traits.cache = cache_tables::zen();
   traits.family = 0x17;
   traits.generic = {0x0076, 0x00c0,      0xff60,      0x0964, 0x00c2,
                     0x00c3, unsupported, unsupported, 0x0287, 0x0187};
