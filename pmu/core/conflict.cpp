@@ -64,7 +64,8 @@ Refusal explain_conflict(const Backend& backend, Events events) {
 
 std::string brief_conflict(const Backend& backend, Events events) {
   const std::vector<Event*> clash = smallest_clash(backend, events);
-  return text::cat(std::get<Clash>(backend.plan(clash)).reason, " (", text::listed(names_of(clash)), ')');
+  return text::cat(std::get<Clash>(backend.plan(clash)).reason, " (", text::listed(names_of(clash)),
+                   ')');
 }
 
 }  // namespace pmusim::driver

@@ -57,7 +57,8 @@ OrRefusal<Event> Driver::make_event(EventRequest request) const {
 
   Event event{.request = std::move(request), .encoding = std::get<Encoding>(encoding)};
   event.left = static_cast<std::int64_t>(event.request.period);
-  if (event.modifiers().most_precise) event.request.spec.modifiers.precise = highest_precision(event);
+  if (event.modifiers().most_precise)
+    event.request.spec.modifiers.precise = highest_precision(event);
   if (Outcome refusal = backend_->admit(event)) return std::move(*refusal);
   return event;
 }
@@ -68,7 +69,8 @@ unsigned Driver::highest_precision(const Event& event) const {
     Event trial{.request = event.request, .encoding = event.encoding};
     trial.request.spec.modifiers.precise = level;
     Event* const alone = &trial;
-    if (!backend_->admit(trial) && std::holds_alternative<Plan>(backend_->plan({&alone, 1}))) return level;
+    if (!backend_->admit(trial) && std::holds_alternative<Plan>(backend_->plan({&alone, 1})))
+      return level;
   }
   return 0;
 }
@@ -270,7 +272,8 @@ Reading Driver::peek(const Event& event) const {
                   event.running_time.total(cpu_.now())};
   if (event.slot) {
     // On a user's platform a peek is a read like any other, and a PMI can tear the sum.
-    for (std::uint64_t before = ~pmis_handled_; std::exchange(before, pmis_handled_) != pmis_handled_;) {
+    for (std::uint64_t before = ~pmis_handled_;
+         std::exchange(before, pmis_handled_) != pmis_handled_;) {
       const std::uint64_t uncounted = backend_->peek_uncounted(event);
       reading.count = event.count + uncounted;
     }
@@ -279,7 +282,8 @@ Reading Driver::peek(const Event& event) const {
   return reading;
 }
 
-OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests, std::size_t apart) const {
+OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests,
+                                     std::size_t apart) const {
   if (boot_failure_) return *boot_failure_;
   std::deque<Event> made;
   std::vector<Event*> events;
@@ -287,9 +291,11 @@ OrRefusal<Plan> Driver::try_together(std::span<const EventRequest> requests, std
   // All are encoded even after a refusal, so that text which names no event is always reported.
   for (const EventRequest& request : requests) {
     auto event = make_event(request);
-    if (const Event* candidate = std::get_if<Event>(&event); candidate != nullptr && !first_refusal) {
+    if (const Event* candidate = std::get_if<Event>(&event);
+        candidate != nullptr && !first_refusal) {
       const Events ahead = Events(events).subspan(std::min(apart, events.size()));
-      if (Outcome refusal = backend_->admit_to_group(*candidate, ahead)) event = std::move(*refusal);
+      if (Outcome refusal = backend_->admit_to_group(*candidate, ahead))
+        event = std::move(*refusal);
     }
     if (auto* refusal = std::get_if<Refusal>(&event)) {
       if (first_refusal) continue;

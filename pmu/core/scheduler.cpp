@@ -94,7 +94,8 @@ std::string Scheduler::standing(const Event& event) const {
   if (!may_run(event))
     return cat("waiting: task ", event.request.task.value_or(""), " is not running");
   if (!leader.waiting || first_misfit_ == nullptr) return "waiting: the driver is placing it";
-  return cat("waiting: ", &leader == first_misfit_ ? brief_conflict(backend_, misfit_set_) : explain_wait(leader));
+  return cat("waiting: ", &leader == first_misfit_ ? brief_conflict(backend_, misfit_set_)
+                                                   : explain_wait(leader));
 }
 
 void Scheduler::publish(Event& event) {

@@ -15,7 +15,8 @@ using text::hex;
 std::optional<Refusal> admit_precise(const Features& pmu, const Planner& planner, Event& event) {
   constexpr std::uint64_t cycles = 0x003c;
   const Traits& traits = pmu.traits;
-  if (pmu.pebs_counters == 0) return Refusal{Errno::not_supported, cat(traits.name, " has no PEBS")};
+  if (pmu.pebs_counters == 0)
+    return Refusal{Errno::not_supported, cat(traits.name, " has no PEBS")};
   const unsigned level = event.modifiers().precise;
   if (level > traits.most_precise)
     return Refusal{Errno::not_supported, cat(traits.name, " has no :", std::string(level, 'p'))};
@@ -31,8 +32,9 @@ std::optional<Refusal> admit_precise(const Features& pmu, const Planner& planner
 std::optional<Refusal> check_extra(const Traits& traits, const Encoding& encoding) {
   const auto within = [&](std::string_view term, std::uint64_t valid) -> std::optional<Refusal> {
     if ((encoding.extra & ~valid) == 0) return std::nullopt;
-    return Refusal{Errno::invalid, cat("its ", term, " value, ", hex(encoding.extra),
-                                       ", has bits outside ", traits.name, "'s mask, ", hex(valid))};
+    return Refusal{Errno::invalid,
+                   cat("its ", term, " value, ", hex(encoding.extra), ", has bits outside ",
+                       traits.name, "'s mask, ", hex(valid))};
   };
   if (traits.is_offcore(encoding.code)) return within("offcore", traits.offcore_bits);
   if (const FrontendEvent* event = traits.find_frontend(encoding.code))
@@ -63,7 +65,8 @@ std::optional<Refusal> check_topdown(const Features& pmu, const Event& event) {
 
 const PeriodFloor* period_floor(const Traits& traits, const Event& event) {
   for (const PeriodFloor& floor : traits.period_floors) {
-    if (event.modifiers().precise >= floor.precise && traits.fits(floor.events, event.encoding.code))
+    if (event.modifiers().precise >= floor.precise &&
+        traits.fits(floor.events, event.encoding.code))
       return &floor;
   }
   return nullptr;
@@ -94,7 +97,8 @@ std::optional<Refusal> admit_member(const Features& pmu, const Event& event, Eve
       return Refusal{Errno::invalid, "slots cannot have a period if it leads topdown metrics"};
   }
   const auto auxiliary = pmu.traits.auxiliary_load_code;
-  if (!auxiliary || event.modifiers().precise == 0 || !pmu.traits.is_load_latency(event.encoding.code))
+  if (!auxiliary || event.modifiers().precise == 0 ||
+      !pmu.traits.is_load_latency(event.encoding.code))
     return std::nullopt;
   const auto is_auxiliary = [&](const Event* other) {
     return (other->encoding.code & EventSelect::code) == auxiliary;

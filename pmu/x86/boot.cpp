@@ -24,12 +24,14 @@ Features probe_amd(const BackendContext& context, const Traits& traits) {
   const unsigned usual = paired ? 6 : 4;
   Features pmu{.traits = traits,
                .perfmon = traits.perfmon.value_or(is_v2 ? 2 : 0),
-               .general = traits.general_counters.value_or(is_v2 ? read_field(Cpuid::amd_counters, leaf.ebx) : usual),
+               .general = traits.general_counters.value_or(
+                   is_v2 ? read_field(Cpuid::amd_counters, leaf.ebx) : usual),
                .width = traits.counter_width.value_or(48),
                .amd_paired_bank = paired,
                .lbr_freezes = Cpuid::amd_freeze.in(leaf.eax),
                .decodes_branches = context.switches.decodes_branches};
-  if (pmu.perfmon >= 2 && traits.lbr_depth != 0 && Cpuid::amd_lbr_v2.in(leaf.eax)) pmu.lbr = LbrKind::amd;
+  if (pmu.perfmon >= 2 && traits.lbr_depth != 0 && Cpuid::amd_lbr_v2.in(leaf.eax))
+    pmu.lbr = LbrKind::amd;
   return pmu;
 }
 
@@ -58,18 +60,21 @@ Features probe_intel(const BackendContext& context, const Traits& traits) {
   Features pmu{
       .traits = traits,
       .perfmon = traits.perfmon.value_or(read_field(Cpuid::version, leaf.eax)),
-      .general = traits.general_counters.value_or(std::min(read_field(Cpuid::general_counters, leaf.eax), 8U)),
+      .general = traits.general_counters.value_or(
+          std::min(read_field(Cpuid::general_counters, leaf.eax), 8U)),
       .width = traits.counter_width.value_or(read_field(Cpuid::general_width, leaf.eax)),
       .full_width_writes = Capabilities::full_width_writes.in(capabilities),
       .lbr_format = traits.lbr_format.value_or(read_field(Capabilities::lbr_format, capabilities)),
       .decodes_branches = context.switches.decodes_branches,
-      .pebs_format = traits.pebs_format.value_or(read_field(Capabilities::pebs_format, capabilities))};
+      .pebs_format =
+          traits.pebs_format.value_or(read_field(Capabilities::pebs_format, capabilities))};
   pmu.fixed = probe_fixed_counters(pmu, leaf);
   pmu.any_thread = pmu.perfmon >= 3 && !Cpuid::any_thread_deprecated.in(leaf.edx);
   if (Capabilities::metrics.in(capabilities) && arch::Flag{slots_counter}.in(pmu.fixed))
     pmu.metrics = traits.topdown_metrics;
   if (traits.lbr_depth != 0)
-    pmu.lbr = pmu.lbr_format == arch::x86::LbrFormat::architectural ? LbrKind::architectural : LbrKind::ring;
+    pmu.lbr = pmu.lbr_format == arch::x86::LbrFormat::architectural ? LbrKind::architectural
+                                                                    : LbrKind::ring;
   pmu.pebs_counters = probe_pebs_counters(context.cpu, pmu);
   return pmu;
 }
@@ -107,8 +112,10 @@ OrRefusal<std::unique_ptr<Backend>> boot(const BackendContext& context) {
   if (traits->amd) return make_amd_backend(context, probe_amd(context, *traits));
   const CpuidResult leaf = context.cpu.cpuid(Cpuid::perfmon);
   const unsigned width = read_field(Cpuid::general_width, leaf.eax);
-  if (traits->perfmon.value_or(read_field(Cpuid::version, leaf.eax)) < 2 || width < 32 || width > 63)
-    return Refusal{Errno::no_device, "the driver needs perfmon 2 or later, with counters of 32 to 63 bits"};
+  if (traits->perfmon.value_or(read_field(Cpuid::version, leaf.eax)) < 2 || width < 32 ||
+      width > 63)
+    return Refusal{Errno::no_device,
+                   "the driver needs perfmon 2 or later, with counters of 32 to 63 bits"};
   return std::make_unique<IntelBackend>(context, probe_intel(context, *traits));
 }
 

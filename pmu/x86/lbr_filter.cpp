@@ -80,12 +80,16 @@ std::optional<Refusal> check_lbr_use(const Features& pmu, const Event& event) {
     return Refusal{Errno::invalid, "call_stack cannot go with another kind of branch"};
   }
   if (pmu.lbr == LbrKind::amd && (filter->has(no_flags) || filter->has(no_cycles)))
-    return Refusal{Errno::not_supported, text::cat(pmu.traits.name, "'s LBR takes neither no_flags nor no_cycles")};
+    return Refusal{Errno::not_supported,
+                   text::cat(pmu.traits.name, "'s LBR takes neither no_flags nor no_cycles")};
   if (pmu.lbr == LbrKind::amd && !event.is_sampling())
     return Refusal{Errno::invalid, text::cat("on ", pmu.traits.name, ", branches need a period")};
-  if (!filter->has(any) && !pmu.decodes_branches && (!pmu.traits.lbr_select || pmu.traits.lbr_wide_masks)) {
+  if (!filter->has(any) && !pmu.decodes_branches &&
+      (!pmu.traits.lbr_select || pmu.traits.lbr_wide_masks)) {
     return Refusal{Errno::not_supported,
-                   text::cat(pmu.traits.name, "'s LBR cannot pick kinds of branch by itself, and the driver cannot decode them on this platform")};
+                   text::cat(pmu.traits.name,
+                             "'s LBR cannot pick kinds of branch by itself, and the driver cannot "
+                             "decode them on this platform")};
   }
   const bool sees_every_branch = filter->has(any) && count_kinds(*filter) == 1 &&
                                  filter->has(u) == event.modifiers().user &&

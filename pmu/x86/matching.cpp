@@ -91,7 +91,8 @@ Matching match_counters(std::span<const Demand> demands) {
   for (CounterSet chosen = 1; chosen <= starts; ++chosen) {
     if ((chosen & ~starts) != 0 || std::popcount(chosen) != pairs) continue;
     std::vector<Demand> narrowed(demands.begin(), demands.end());
-    for (Demand& demand : narrowed) demand.allowed &= demand.paired ? chosen : ~(chosen | chosen << 1);
+    for (Demand& demand : narrowed)
+      demand.allowed &= demand.paired ? chosen : ~(chosen | chosen << 1);
     const Matching matching = match_singles(narrowed);
     const auto* counters = std::get_if<std::vector<unsigned>>(&matching);
     if (counters == nullptr || count_moves(demands, *counters) >= fewest_moves) continue;

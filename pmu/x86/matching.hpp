@@ -13,7 +13,7 @@ namespace pmusim::driver::x86 {
 struct Demand {
   CounterSet allowed = 0;
   std::optional<unsigned> current{};  ///< Kept unless another event cannot do without it.
-  bool paired = false;  ///< It takes the counter after its own too.
+  bool paired = false;                ///< It takes the counter after its own too.
 };
 
 /// More events want these counters, and no others, than there are of them.

@@ -24,7 +24,10 @@ std::string names_of(CounterSet counters) {
 Clash explain(const Shortage& shortage) {
   if (shortage.counters == 0) return {"no counter of this CPU can take it"};
   if (shortage.for_pairs) {
-    return {cat("an event that can exceed 15 in a cycle takes an even counter and the next, and there are only ", names_of(shortage.counters))};
+    return {
+        cat("an event that can exceed 15 in a cycle takes an even counter and the next, and there "
+            "are only ",
+            names_of(shortage.counters))};
   }
   const int count = std::popcount(shortage.counters);
   if (count == 1) return {cat("only ", names_of(shortage.counters), " can count them")};
@@ -69,7 +72,8 @@ CounterSet Planner::precise_counters(const Event& event) const {
 }
 
 CounterSet Planner::allowed_counters(const Event& event) const {
-  if (const auto metric = pmu_.metric_of(event.encoding.code)) return arch::bit(first_metric + *metric);
+  if (const auto metric = pmu_.metric_of(event.encoding.code))
+    return arch::bit(first_metric + *metric);
   const Constraint* row = find_row(pmu_.traits.constraints, event, event.encoding.code);
   CounterSet allowed = row != nullptr ? row->counters : general_counters;
   if (!switches_.obey_constraints && (allowed & ~general_counters) == 0) allowed = general_counters;
@@ -140,7 +144,12 @@ std::optional<Clash> Planner::share_lbr_select(Events events, Plan& plan) const 
       return Clash{
           "there is one MSR_LBR_SELECT, and no_flags with no_cycles is a configuration of its own"};
     }
-    if (auto clash = share(plan, architectural ? "IA32_LBR_CTL" : pmu_.traits.amd ? "LBR_SELECT" : "MSR_LBR_SELECT", held, config)) return clash;
+    if (auto clash = share(plan,
+                           architectural     ? "IA32_LBR_CTL"
+                           : pmu_.traits.amd ? "LBR_SELECT"
+                                             : "MSR_LBR_SELECT",
+                           held, config))
+      return clash;
   }
   if (held) plan.registers.back().value &= ~lbr_no_info.mask();
   return std::nullopt;
@@ -151,7 +160,8 @@ PlanOrClash Planner::plan(Events events) const {
   std::vector<Demand> demands;
   for (const Event* event : events) {
     plan.slots.push_back({.code = event->encoding.code});
-    demands.push_back({.allowed = allowed_counters(*event), .paired = pmu_.is_paired(event->encoding.code)});
+    demands.push_back(
+        {.allowed = allowed_counters(*event), .paired = pmu_.is_paired(event->encoding.code)});
     if (event->slot) demands.back().current = event->slot->counter;
   }
   if (auto clash = share_offcore(events, plan)) return *clash;
@@ -170,7 +180,8 @@ std::string Planner::explain_slot(const Event& event, Events all) const {
   const CounterSet allowed = allowed_counters(event);
   if (is_metric(event.slot->counter)) return "it is a share of the slots, and takes no counter";
   if (pmu_.is_paired(event.slot->code))
-    return cat("it can exceed 15 in a cycle, so it takes ", counter_name(event.slot->counter + 1), " too");
+    return cat("it can exceed 15 in a cycle, so it takes ", counter_name(event.slot->counter + 1),
+               " too");
   if (std::has_single_bit(allowed)) return "it is the only counter that can count it";
   if (is_fixed(event.slot->counter))
     return "a fixed counter can count it, which spares a general one";

@@ -48,7 +48,9 @@ void expect_vectors(const std::string& path, std::size_t lines) {
   EXPECT_EQ(vectors, lines);
 }
 
-TEST(X86Scheduler, AgreesWithEveryVector) { expect_vectors("tests/vectors/x86-schedule.jsonl", 663); }
+TEST(X86Scheduler, AgreesWithEveryVector) {
+  expect_vectors("tests/vectors/x86-schedule.jsonl", 663);
+}
 
 TEST(X86Scheduler, AgreesWithEveryVectorOfTheNewerCpus) {
   expect_vectors("tests/vectors/modern-schedule.jsonl", 122);
@@ -62,7 +64,8 @@ bool fits_by_brute_force(const model::x86::Chip& chip, unsigned general,
     constexpr std::array<std::uint64_t, 4> fixed_codes{0x00c0, 0x003c, 0x0300, 0x0400};
     const bool able = counter < general ? chip.can_count(counter, codes[0])
                                         : codes[0] == fixed_codes.at(counter - general);
-    const bool paired = !chip.paired_events.empty() && arch::x86::fits(chip.paired_events, codes[0] & 0xff);
+    const bool paired =
+        !chip.paired_events.empty() && arch::x86::fits(chip.paired_events, codes[0] & 0xff);
     const unsigned needed = (paired ? 3U : 1U) << counter;
     if (able && !(paired && counter % 2 != 0) && (taken & needed) == 0 &&
         fits_by_brute_force(chip, general, codes.subspan(1), taken | needed))

@@ -24,7 +24,8 @@ std::string placed(const std::string& cpu, const Specs& specs) {
     return std::string(name_of(refusal->error));
   std::string counters;
   for (const driver::Slot& slot : std::get<driver::Plan>(outcome).slots)
-    counters += cat(counters.empty() ? "" : " ", machine.firmware.driver().counter_name(slot.counter));
+    counters +=
+        cat(counters.empty() ? "" : " ", machine.firmware.driver().counter_name(slot.counter));
   return counters;
 }
 
@@ -33,11 +34,13 @@ driver::Plan plan_of(const std::string& cpu, const Specs& specs) {
 }
 
 TEST(X86Groups, MetricsTakeNoCounter) {
-  Specs group{"slots", "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound",
-              "cycles", "instructions", "ref-cycles"};
+  Specs group{
+      "slots",  "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound",
+      "cycles", "instructions",     "ref-cycles"};
   group.resize(16, "r00c4");
-  EXPECT_EQ(placed("icelake", group), "fixed3 metric0 metric1 metric2 metric3 fixed1 fixed0 fixed2 "
-                                      "pmc0 pmc1 pmc2 pmc3 pmc4 pmc5 pmc6 pmc7");
+  EXPECT_EQ(placed("icelake", group),
+            "fixed3 metric0 metric1 metric2 metric3 fixed1 fixed0 fixed2 "
+            "pmc0 pmc1 pmc2 pmc3 pmc4 pmc5 pmc6 pmc7");
   group.emplace_back("r00c4");
   EXPECT_EQ(placed("icelake", group), "EINVAL");
   EXPECT_EQ(placed("icelake", {"slots", "r8400"}), "fixed3 pmc0");
@@ -88,7 +91,9 @@ TEST(X86Groups, EachGenerationHasItsOwnLimits) {
 }
 
 TEST(X86Groups, LlcMissesHaveEachCpusOffcoreValue) {
-  const auto value = [](const char* cpu) { return plan_of(cpu, {"LLC-load-misses"}).registers.at(0).value; };
+  const auto value = [](const char* cpu) {
+    return plan_of(cpu, {"LLC-load-misses"}).registers.at(0).value;
+  };
   EXPECT_EQ(value("broadwell"), 0x1fbc000001U);
   EXPECT_EQ(value("skylake-sp"), 0x3ffc020001U);
   EXPECT_EQ(value("icelake"), 0x3ffc020001U);
@@ -109,14 +114,16 @@ TEST(X86Groups, PairsAndSinglesFitWhileTheyNeedAtMostSixCounters) {
   for (unsigned size = 1; size <= 7; ++size) {
     for (unsigned pairs = 0; pairs < 1U << size; ++pairs) {
       Specs group;
-      for (unsigned at = 0; at < size; ++at) group.emplace_back((pairs >> at & 1) != 0 ? "r0f03" : "cycles");
+      for (unsigned at = 0; at < size; ++at)
+        group.emplace_back((pairs >> at & 1) != 0 ? "r0f03" : "cycles");
       const auto outcome = machine.schedule(group);
       const auto* plan = std::get_if<driver::Plan>(&outcome);
       const int needed = static_cast<int>(size) + std::popcount(pairs);
       ASSERT_EQ(plan != nullptr, needed <= 6) << text::listed(group);
       if (plan == nullptr) continue;
       unsigned used = 0;
-      for (unsigned at = 0; at < size; ++at) used |= ((pairs >> at & 1) != 0 ? 3U : 1U) << plan->slots[at].counter;
+      for (unsigned at = 0; at < size; ++at)
+        used |= ((pairs >> at & 1) != 0 ? 3U : 1U) << plan->slots[at].counter;
       EXPECT_EQ(std::popcount(used & 0x3f), needed) << text::listed(group);
     }
   }
@@ -154,8 +161,9 @@ TEST(X86Writes, APairIsPresetThenMergedThenEnabled) {
   Watched machine("amd-zen2");
   machine.open("flops", "r0f03", {.period = 1000});
   machine.enable({"flops"});
-  EXPECT_THAT(machine.writes, ElementsAre(Pair(0xc0010201, 0xfffffffffc18), Pair(0xc0010203, 0xffff),
-                                          Pair(0xc0010202, 0xf004000ff), Pair(0xc0010200, 0x530f03)));
+  EXPECT_THAT(machine.writes,
+              ElementsAre(Pair(0xc0010201, 0xfffffffffc18), Pair(0xc0010203, 0xffff),
+                          Pair(0xc0010202, 0xf004000ff), Pair(0xc0010200, 0x530f03)));
   machine.writes.clear();
   machine.disable({"flops"});
   machine.writes.resize(2);
@@ -171,15 +179,16 @@ TEST(X86Writes, AnUpdateZeroesTheSlotsAndThenTheMetricsOnce) {
   machine.system.core().execute(Work{.cycles = 100});
   machine.writes.clear();
   machine.disable({"slots"});
-  EXPECT_THAT(machine.writes, ElementsAre(Pair(0x38f, 0), Pair(0x38d, 0), Pair(0x30c, 0), Pair(0x329, 0),
-                                          Pair(0x38f, 0x1000f000000ff)));
+  EXPECT_THAT(machine.writes, ElementsAre(Pair(0x38f, 0), Pair(0x38d, 0), Pair(0x30c, 0),
+                                          Pair(0x329, 0), Pair(0x38f, 0x1000f000000ff)));
 }
 
 TEST(X86Writes, LoadLatencyHasASecondEnableBitOnlyBeforeAdaptiveRecords) {
   Watched machine("skylake-sp");
   machine.open("slow", "mem-loads:pp", {.period = 1000});
   machine.enable({"slow"});
-  EXPECT_THAT(machine.writes, testing::IsSupersetOf({Pair(0x186U, 0x4301cdUL), Pair(0x3f1U, 0x100000001UL)}));
+  EXPECT_THAT(machine.writes,
+              testing::IsSupersetOf({Pair(0x186U, 0x4301cdUL), Pair(0x3f1U, 0x100000001UL)}));
 }
 
 TEST(X86Writes, ThePreciseUsersOfAnLbrNeedNoneOfItsRegisters) {
@@ -196,8 +205,9 @@ TEST(Standing, APlacementBlamesOnlyCountersThatItWouldHavePreferred) {
   machine.open("a", "branches");
   machine.open("b", "branch-misses");
   machine.enable({"a", "b"});
-  EXPECT_THAT(machine.said, ElementsAre("a goes on pmc0: any general counter can count it",
-                                        "b goes on pmc1: any general counter can count it, and pmc0 is taken"));
+  EXPECT_THAT(machine.said,
+              ElementsAre("a goes on pmc0: any general counter can count it",
+                          "b goes on pmc1: any general counter can count it, and pmc0 is taken"));
 }
 
 TEST(Standing, AnEventThatWaitsSaysWhy) {
@@ -213,15 +223,19 @@ TEST(Standing, AnEventThatWaitsSaysWhy) {
   EXPECT_THAT(machine.standings["a"], ElementsAre("off: disabled", "on pmc2", "off: disabled"));
   EXPECT_THAT(machine.standings["b"], ElementsAre("off: disabled", clash, "on pmc2"));
   EXPECT_THAT(machine.standings["member"], ElementsAre("off: disabled", clash, "on pmc0"));
-  EXPECT_THAT(machine.standings["behind"], ElementsAre("off: disabled", "waiting: a group ahead of it did not fit, b's", "on pmc1"));
-  EXPECT_THAT(machine.standings["other"], ElementsAre("off: disabled", "waiting: task x is not running"));
+  EXPECT_THAT(
+      machine.standings["behind"],
+      ElementsAre("off: disabled", "waiting: a group ahead of it did not fit, b's", "on pmc1"));
+  EXPECT_THAT(machine.standings["other"],
+              ElementsAre("off: disabled", "waiting: task x is not running"));
 }
 
 TEST(X86Driver, ClaimsEveryPmiAndKeepsEveryCountWhenThrottlingMeetsAStop) {
   for (const char* cpu : {"amd-fam10h", "amd-zen2", "amd-zen4", "icelake"}) {
     for (unsigned latency = 0; latency < 700; latency += 13) {
       const std::string text = cat(R"({"cpu": ")", cpu, R"(", "driver": {"samples_per_tick": 1},
-        "timing": {"pmi_latency": )", latency, R"(}, "steps": [
+        "timing": {"pmi_latency": )",
+                                   latency, R"(}, "steps": [
         {"open": "a", "event": "cycles:u", "period": 100}, {"open": "b", "event": "cycles:u", "period": 60},
         {"enable": ["a", "b"]}, {"run": 100}, {"disable": ["a", "b"]}, {"run": 2000},
         {"expect": {"warnings": [], "events": {"a": {"count": 100}, "b": {"count": {"min": 60, "max": 100}}}}}]})");
@@ -232,7 +246,8 @@ TEST(X86Driver, ClaimsEveryPmiAndKeepsEveryCountWhenThrottlingMeetsAStop) {
 
 TEST(X86Driver, CountsAWrapOfTheSlotsOnceWhereverItsPmiLands) {
   for (unsigned latency = 0; latency < 400; latency += 7) {
-    const std::string text = cat(R"({"cpu": "icelake", "timing": {"pmi_latency": )", latency, R"(}, "steps": [
+    const std::string text =
+        cat(R"({"cpu": "icelake", "timing": {"pmi_latency": )", latency, R"(}, "steps": [
       {"open": "slots", "event": "slots:u"}, {"open": "retiring", "event": "topdown-retiring", "group": "slots"},
       {"enable": "slots"}, {"run": "(1 << 48) / 5 + 1"}, {"disable": "slots"}, {"run": 1000},
       {"expect": {"warnings": [], "pmis": 1, "events": {"slots": {"count": "((1 << 48) / 5 + 1) * 5"}}}}]})");
@@ -259,10 +274,13 @@ TEST(Traits, ABadValueIsNamedWithItsRange) {
     spoil(traits);
     return validate(traits).value_or(driver::x86::BadTrait{}).problem;
   };
-  EXPECT_EQ(complaint_of([](auto& t) { t.general_counters = 9; }), "general_counters must be from 1 to 8, not 9");
+  EXPECT_EQ(complaint_of([](auto& t) { t.general_counters = 9; }),
+            "general_counters must be from 1 to 8, not 9");
   EXPECT_THAT(complaint_of([](auto& t) { t.lbr_depth = 12; }), HasSubstr("power of two up to 32"));
-  EXPECT_THAT(complaint_of([](auto& t) { t.constraints[0].events = "0x48"; }), HasSubstr("hex patterns"));
-  EXPECT_THAT(complaint_of([](auto& t) { t.period_floors[0].multiple = 0; }), HasSubstr("period_floors"));
+  EXPECT_THAT(complaint_of([](auto& t) { t.constraints[0].events = "0x48"; }),
+              HasSubstr("hex patterns"));
+  EXPECT_THAT(complaint_of([](auto& t) { t.period_floors[0].multiple = 0; }),
+              HasSubstr("period_floors"));
 }
 
 }  // namespace

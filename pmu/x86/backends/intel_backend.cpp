@@ -17,7 +17,9 @@ constexpr unsigned most_handler_rounds = 100;
 }  // namespace
 
 IntelBackend::IntelBackend(const BackendContext& context, const Features& pmu)
-    : X86Backend(context, pmu), pebs_(context_, pmu_, counters_, lbr_, *this), topdown_(cpu_, pmu_, counters_) {
+    : X86Backend(context, pmu),
+      pebs_(context_, pmu_, counters_, lbr_, *this),
+      topdown_(cpu_, pmu_, counters_) {
   cpu_.write(msr::global_control, 0);
   cpu_.write(msr::debug_control, 0);
   lbr_.boot();
@@ -28,7 +30,8 @@ IntelBackend::IntelBackend(const BackendContext& context, const Features& pmu)
 std::uint64_t IntelBackend::peek_uncounted(const Event& event) const {
   if (!counters_.is_active(event)) return 0;
   if (topdown_.counts(event)) return topdown_.peek_uncounted(event);
-  return event.modifiers().precise != 0 ? pebs_.peek_uncounted(event) : counters_.peek_uncounted(event);
+  return event.modifiers().precise != 0 ? pebs_.peek_uncounted(event)
+                                        : counters_.peek_uncounted(event);
 }
 
 void IntelBackend::pause() {
@@ -80,7 +83,8 @@ void IntelBackend::write_control(const Event& event, bool enabled) {
   const arch::Field own = FixedControl::counter(fixed_index(counter));
   const arch::Flag adaptive = FixedControl::adaptive(fixed_index(counter));
   fixed_control_ &= ~(own.mask() | adaptive.mask());
-  if (enabled) fixed_control_ |= own.holding(nibble) | adaptive.when(EventSelect::adaptive.in(select));
+  if (enabled)
+    fixed_control_ |= own.holding(nibble) | adaptive.when(EventSelect::adaptive.in(select));
   cpu_.write(msr::fixed_control, fixed_control_);
 }
 
@@ -132,7 +136,8 @@ std::uint64_t IntelBackend::serve(std::uint64_t status, const InterruptFrame& fr
   const CounterSet overflows = status & pmu_.counters() & ~pebs_.counters();
   auto causes = static_cast<std::uint64_t>(std::popcount(overflows));
   // Every record asks for a PMI of its own, though they share one status bit.
-  if (Global::pebs_threshold.in(status)) causes += std::max<std::size_t>(pebs_.drain(lbr, frame.cycle), 1);
+  if (Global::pebs_threshold.in(status))
+    causes += std::max<std::size_t>(pebs_.drain(lbr, frame.cycle), 1);
   // This comes with fixed3's own bit, which is the cause.
   if (Global::metrics.in(status)) topdown_.on_wrap();
   for_each_counter(overflows, [&](unsigned counter) {

@@ -14,8 +14,8 @@ X86Backend::X86Backend(BackendContext context, const Features& pmu)
       pmu_(pmu),
       planner_(pmu_, context_.switches),
       counters_(cpu_, pmu_),
- lbr_(context_, pmu_),
- catalog_(pmu.traits) {}
+      lbr_(context_, pmu_),
+      catalog_(pmu.traits) {}
 
 std::string X86Backend::explain_slot(const Event& event, Events all) const {
   std::string reason = planner_.explain_slot(event, all);
@@ -48,7 +48,10 @@ std::uint64_t X86Backend::select_for(const Event& event) const {
 
 void X86Backend::reload_and_sample(Event& event, const InterruptFrame& frame, const LbrStack& lbr) {
   if (!counters_.reload(event)) return;
-  Sample sample{.cycle = frame.cycle, .ip = frame.ip, .mode = frame.mode, .branches = lbr_.filtered(lbr, event)};
+  Sample sample{.cycle = frame.cycle,
+                .ip = frame.ip,
+                .mode = frame.mode,
+                .branches = lbr_.filtered(lbr, event)};
   if (!context_.deliver(event, std::move(sample))) stop(event);
 }
 

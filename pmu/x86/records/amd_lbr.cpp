@@ -53,7 +53,10 @@ class AmdLbrUnit final : public LbrUnit {
       return static_cast<Address>(arch::sign_extend(word, AmdLbr::address.width));
     };
     const bool missed = AmdLbr::mispredicted.in(words.from);
-    return {{.from = address(words.from), .to = address(words.to), .mispredicted = missed, .predicted = !missed}};
+    return {{.from = address(words.from),
+             .to = address(words.to),
+             .mispredicted = missed,
+             .predicted = !missed}};
   }
 
  private:

@@ -13,7 +13,9 @@ class ArchitecturalLbr final : public LbrUnit {
  public:
   ArchitecturalLbr(arch::Cpu& cpu, const Features& pmu) : cpu_(cpu), depth_(pmu.traits.lbr_depth) {}
 
-  RegisterNumber from_register(unsigned entry) const override { return msr::arch_lbr_from0 + entry; }
+  RegisterNumber from_register(unsigned entry) const override {
+    return msr::arch_lbr_from0 + entry;
+  }
   RegisterNumber to_register(unsigned entry) const override { return msr::arch_lbr_to0 + entry; }
 
   void empty() override { cpu_.write(msr::arch_lbr_depth, depth_); }

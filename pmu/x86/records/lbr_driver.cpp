@@ -102,7 +102,8 @@ LbrStack LbrDriver::decode(const std::vector<LbrWords>& recorded) const {
   std::map<std::pair<std::uint64_t, std::uint64_t>, arch::BranchOrigin> origins;
   for (unsigned entry = 0; entry < pmu_.traits.lbr_depth; ++entry) {
     if (const auto origin = cpu_.lbr_origin(entry))
-      origins[{cpu_.peek(unit_->from_register(entry)), cpu_.peek(unit_->to_register(entry))}] = *origin;
+      origins[{cpu_.peek(unit_->from_register(entry)), cpu_.peek(unit_->to_register(entry))}] =
+          *origin;
   }
   LbrStack stack;
   for (const LbrWords& words : recorded) {

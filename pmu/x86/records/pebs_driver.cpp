@@ -72,8 +72,9 @@ void PebsDriver::prepare(Events running) {
 void PebsDriver::start(const Event& event) {
   if (needs_fix_up(pmu_, event)) cpu_.keep_instruction_lengths();
   const unsigned counter = event.slot->counter;
-  const Address reset_value = is_fixed(counter) ? DebugStore::fixed_reset_value(fixed_index(counter))
-                                                : DebugStore::reset_value(counter);
+  const Address reset_value = is_fixed(counter)
+                                  ? DebugStore::fixed_reset_value(fixed_index(counter))
+                                  : DebugStore::reset_value(counter);
   cpu_.store(area_ + reset_value, (0 - auto_reload(event)) & pmu_.counter_mask());
   enable_ |= format_->enable_bits(event);
 }
@@ -158,7 +159,8 @@ void PebsDriver::sample(Event& event, const std::vector<PebsEntry>& records, con
   for (const PebsEntry& record : records) {
     if (!arch::Flag{event.slot->counter}.in(record.counters)) continue;
     // The LBR froze at the first record, and says nothing of how later ones were reached.
-    Sample sample = make_precise_sample(cpu_, event, record, &record == records.data() ? lbr : LbrStack{});
+    Sample sample =
+        make_precise_sample(cpu_, event, record, &record == records.data() ? lbr : LbrStack{});
     sample.cycle = cycle;
     if (event.request.branches)
       sample.branches = lbr_.filtered(record.lbr ? lbr_.decode(*record.lbr) : lbr, event);

@@ -39,7 +39,8 @@ class PebsDriver {
   void move_threshold();
   /// Oldest first.
   std::vector<PebsEntry> records() const;
-  void sample(Event& event, const std::vector<PebsEntry>& records, const LbrStack& lbr, Cycle cycle);
+  void sample(Event& event, const std::vector<PebsEntry>& records, const LbrStack& lbr,
+              Cycle cycle);
   /// What a record takes off its counter: the period, or 0 if that is too long for the hardware.
   std::uint64_t auto_reload(const Event& event) const;
   std::uint64_t progress(const Event& event, std::uint64_t value) const;

@@ -54,8 +54,8 @@ class AdaptiveRecords final : public PebsFormat {
 
   std::uint64_t groups_for(const Event& event) const override {
     // The next ip, which `:p` reports, is among the registers.
-    const std::uint64_t groups =
-        PebsDataConfig::memory.mask() | PebsDataConfig::registers.when(event.modifiers().precise == 1);
+    const std::uint64_t groups = PebsDataConfig::memory.mask() |
+                                 PebsDataConfig::registers.when(event.modifiers().precise == 1);
     if (!event.request.branches) return groups;
     return groups | PebsDataConfig::lbr.mask() |
            PebsDataConfig::last_lbr_entry.holding(traits_.lbr_depth - 1);
@@ -74,7 +74,8 @@ class AdaptiveRecords final : public PebsFormat {
       constexpr Address memory = AdaptiveRecord::memory_at;
       const bool split = traits_.pebs_cache_latency;
       entry.data_address = word(memory + AdaptiveRecord::data_address);
-      entry.data_source = word(memory + AdaptiveRecord::data_source) & arch::low_bits(split ? 8 : 6);
+      entry.data_source =
+          word(memory + AdaptiveRecord::data_source) & arch::low_bits(split ? 8 : 6);
       entry.latency = (split ? AdaptiveRecord::cache_latency : AdaptiveRecord::whole_latency)
                           .of(word(memory + AdaptiveRecord::latency));
     }

@@ -62,11 +62,12 @@ class RingLbr final : public LbrUnit {
     const std::uint64_t info = wants_info(config) ? words.info : 0;
     const bool in_from = LbrFormat::has_flags_in_from(format);
     const bool missed = LbrFormat::mispredicted.in(in_from ? words.from : info);
-    return {{.from = static_cast<Address>(arch::sign_extend(words.from, LbrFormat::from_width(format))),
-             .to = words.to,
-             .mispredicted = missed,
-             .cycles = static_cast<std::uint16_t>(LbrFormat::cycles.of(info)),
-             .predicted = !missed && (in_from || wants_info(config))}};
+    return {
+        {.from = static_cast<Address>(arch::sign_extend(words.from, LbrFormat::from_width(format))),
+         .to = words.to,
+         .mispredicted = missed,
+         .cycles = static_cast<std::uint16_t>(LbrFormat::cycles.of(info)),
+         .predicted = !missed && (in_from || wants_info(config))}};
   }
 
   Saved save() override {

@@ -80,6 +80,7 @@ Command schedule_command() {
           "--cpu CPU -e SPEC,SPEC... [OPTIONS]",
           "Place events on the counters as one group, or say which of them clash and why.",
           {cpu_option,
+           event_list_option,
            {"event,e", "SPEC,...",
             "the group's events, in perf's syntax or by their vendor's names", true},
            {"pinned", "SPEC", "an event that is on a counter already, as a watchdog is", true},
