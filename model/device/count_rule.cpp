@@ -46,7 +46,7 @@ std::uint64_t CountRule::sum_dense(const Span& span, Cycle from, Cycle to, bool 
   bool before = qualified_before(span, from, before_span);
   const std::uint8_t* const values = span.lane(signal);
   if (values == nullptr) return sum_steady(level, to - from, before);
-  if (weight == 1 && cap == uncapped) {
+  if (has_plain_input()) {
     return increment(level, before) + sum_lane(*this, values + from + 1, to - from - 1);
   }
   std::uint64_t total = 0;

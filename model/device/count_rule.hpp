@@ -44,6 +44,10 @@ struct CountRule {
     return std::min<unsigned>(weight * most(signal) + most(addend), cap);
   }
 
+  /// Its input is just its signal.
+  constexpr bool has_plain_input() const {
+    return addend == Signal::none && weight == 1 && cap == uncapped;
+  }
   unsigned input(const Span& span, Cycle cycle) const {
     return std::min<unsigned>(
         unsigned{weight} * span.value(signal, cycle) + span.value(addend, cycle), cap);

@@ -48,6 +48,10 @@ std::string Counter::describe(const SignalTable& signals) const {
   return text::cat("counts ", counted, ", in ", modes, " mode");
 }
 
+std::string Counter::describe_room() const {
+  return text::cat("overflows after ", room() == never ? "2^64 events" : text::counted(room() + 1, "event"));
+}
+
 std::string Counter::explain_last_cycle(const SignalTable& signals) const {
   if (last_gate_ != nullptr) return text::cat(name_, " did not count: ", last_gate_, '.');
   if (last_rule_.signal == Signal::none && last_rule_.addend == Signal::none) {

@@ -37,7 +37,10 @@ class Counter {
   void write(std::uint64_t value) { value_ = value & mask_; }
   /// As when AMD joins two counters into one. The value must be written again.
   void set_width(unsigned width) { mask_ = arch::low_bits(width); }
-  void set_rule(const CountRule& rule) { rule_ = rule; }
+  void set_rule(const CountRule& rule) {
+    rule_ = rule;
+    plain_ = rule.has_plain_input();
+  }
   void set_gates(Gate user, Gate kernel) { gates_ = {user, kernel}; }
   void forget_last_cycle() { qualified_ = false; }
 
@@ -48,23 +51,33 @@ class Counter {
 
   /// Counts the first `cycles` of `span`, of which only the last may overflow. True if it does.
   bool count(const Span& span, Cycle cycles) {
-    if (cycles == 1) return count_cycle(rule_.input(span, 0), gate(span));
-    if (gate(span) == nullptr) {
-      value_ += rule_.sum(span, 0, cycles - 1, qualified_);
+    if (cycles == 1) return count_cycle(input(span, 0), gate(span));
+    const unsigned last = input(span, cycles - 1);
+    if (gate(span) == nullptr && span.lanes == nullptr) {
+      value_ += rule_.sum_steady(last, cycles - 1, qualified_);
+      qualified_ = rule_.qualify(last) != 0;
+    } else if (gate(span) == nullptr) {
+      value_ += rule_.sum_dense(span, 0, cycles - 1, qualified_);
       qualified_ = rule_.qualified_before(span, cycles - 1, qualified_);
     }
-    return count_cycle(rule_.input(span, cycles - 1), gate(span));
+    return count_cycle(last, gate(span));
   }
 
   void expose(LoopState& state);
 
   /// What it would count from now on, and in which modes.
   std::string describe(const SignalTable& signals) const;
+  /// "overflows after 1,000 events"
+  std::string describe_room() const;
   /// Why it did or did not count in the last cycle, in a sentence.
   std::string explain_last_cycle(const SignalTable& signals) const;
 
  private:
   Gate gate(const Span& span) const { return span.halted ? "the core is halted" : gate(span.mode); }
+
+  unsigned input(const Span& span, Cycle cycle) const {
+    return plain_ ? span.value(rule_.signal, cycle) : rule_.input(span, cycle);
+  }
 
   bool count_cycle(unsigned input, Gate closed) {
     const CountRule rule = rule_;
@@ -83,6 +96,7 @@ class Counter {
   std::uint64_t mask_;
   std::uint64_t overflow_at_;
   CountRule rule_;
+  bool plain_ = true;  ///< Most rules are, and one test a cycle costs less than the general case.
   bool qualified_ = false;
   std::array<Gate, 2> gates_{"it is off", "it is off"};
 
