@@ -33,11 +33,11 @@ int decode(const Arguments& arguments) {
     out += runner::register_text(info, value);
     if (info.read_only) continue;
     if (!system.core().write(info.number, value)) {
-      out += cat("  Writing this faults: ", info.write_fault(value).value_or(""), ".\n");
+      out += cat("  Writing this faults: ", info.write_fault(value).value_or(info.why_absent), ".\n");
     } else if (info.counter) {
       const model::Counter& counter = *system.hardware().counters()[*info.counter];
       out += cat("  ", counter.name(), " then holds ", text::hex(counter.value()),
-                 ", and overflows after ", text::counted(counter.room() + 1, "event"), ".\n");
+                 ", and ", counter.describe_room(), ".\n");
     }
   }
   out += "\nWith these values:\n";
