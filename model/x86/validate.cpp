@@ -18,14 +18,17 @@ using text::cat;
 /// Keeps the first rule that is broken.
 class Rules {
  public:
+  void refuse(std::string_view field, std::string_view allowed) {
+    if (!fault_) fault_ = {std::string(field), std::string(allowed)};
+  }
   void require(bool holds, std::string_view field, std::string_view allowed) {
-    if (!holds && !fault_) fault_ = {std::string(field), std::string(allowed)};
+    if (!holds) refuse(field, allowed);
   }
   void range(std::uint64_t value, std::uint64_t least, std::uint64_t most, std::string_view field) {
-    require(value >= least && value <= most, field, cat("from ", least, " to ", most));
+    if (value < least || value > most) refuse(field, cat("from ", least, " to ", most));
   }
   void bits(std::uint64_t value, std::uint64_t mask, std::string_view field) {
-    require((value & ~mask) == 0, field, cat("within the bits ", text::hex(mask)));
+    if ((value & ~mask) != 0) refuse(field, cat("within the bits ", text::hex(mask)));
   }
   void codes(const Chip& chip, std::span<const std::uint64_t> list, std::string_view field) {
     for (const std::uint64_t code : list) bits(code, chip.code_in(~std::uint64_t{0}), field);
@@ -53,11 +56,11 @@ bool is_pattern(std::string_view word, std::size_t digits) {
 void Rules::patterns(std::string_view list, std::size_t digits, std::string_view field) {
   for (std::size_t at = 0; !list.empty() && at <= list.size();) {
     const std::string_view word = list.substr(at, list.find(' ', at) - at);
-    require(is_pattern(word, digits), field,
-            cat("patterns of ", digits,
+    at += word.size() + 1;
+    if (is_pattern(word, digits)) continue;
+    refuse(field, cat("patterns of ", digits,
                 " lower-case hex digits, one space apart; ? is any digit, and as in \"",
                 std::string(digits - 2, '?'), "d0-d3\" the last digits may be a range"));
-    at += word.size() + 1;
   }
 }
 
@@ -81,8 +84,8 @@ void check_events(Rules& rules, const Chip& chip) {
     rules.codes(chip, {&code, 1}, "signals");
     rules.require(code != 0 && signal != Signal::none, "signals",
                   "signals with codes other than 0");
-    rules.require(by_code.emplace(code, signal).first->second == signal, "signals",
-                  cat("codes that select one signal each, but ", text::hex(code), " has two"));
+    if (by_code.emplace(code, signal).first->second == signal) continue;
+    rules.refuse("signals", cat("codes that select one signal each, but ", text::hex(code), " has two"));
   }
   std::set<std::uint64_t> filtered;
   const auto own_codes = [&](std::span<const std::uint64_t> codes, std::string_view field) {
