@@ -49,7 +49,8 @@ std::string Counter::describe(const SignalTable& signals) const {
 }
 
 std::string Counter::describe_room() const {
-  return text::cat("overflows after ", room() == never ? "2^64 events" : text::counted(room() + 1, "event"));
+  return text::cat("overflows after ",
+                   room() == never ? "2^64 events" : text::counted(room() + 1, "event"));
 }
 
 std::string Counter::explain_last_cycle(const SignalTable& signals) const {

@@ -137,9 +137,11 @@ void EventFilters::reset() {
 }
 
 void EventFilters::add_probes(Probes& probes) const {
-  const auto width = static_cast<unsigned>(std::bit_width(chip_.offcore.valid_bits | arch::low_bits(40)));
+  const auto width =
+      static_cast<unsigned>(std::bit_width(chip_.offcore.valid_bits | arch::low_bits(40)));
   for (unsigned n = 0; n < offcore_.size(); ++n) {
-    probes.push_back({scope_of(*this), text::cat("OFFCORE_RSP_", n), &offcore_[n].filter, {0, width}});
+    probes.push_back(
+        {scope_of(*this), text::cat("OFFCORE_RSP_", n), &offcore_[n].filter, {0, width}});
   }
   if (slow_loads_ != Signal::none) {
     probes.push_back({scope_of(*this), "PEBS_LD_LAT", &latency_threshold_, {0, 16}, "", true});

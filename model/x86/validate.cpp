@@ -59,8 +59,8 @@ void Rules::patterns(std::string_view list, std::size_t digits, std::string_view
     at += word.size() + 1;
     if (is_pattern(word, digits)) continue;
     refuse(field, cat("patterns of ", digits,
-                " lower-case hex digits, one space apart; ? is any digit, and as in \"",
-                std::string(digits - 2, '?'), "d0-d3\" the last digits may be a range"));
+                      " lower-case hex digits, one space apart; ? is any digit, and as in \"",
+                      std::string(digits - 2, '?'), "d0-d3\" the last digits may be a range"));
   }
 }
 
@@ -85,7 +85,8 @@ void check_events(Rules& rules, const Chip& chip) {
     rules.require(code != 0 && signal != Signal::none, "signals",
                   "signals with codes other than 0");
     if (by_code.emplace(code, signal).first->second == signal) continue;
-    rules.refuse("signals", cat("codes that select one signal each, but ", text::hex(code), " has two"));
+    rules.refuse("signals",
+                 cat("codes that select one signal each, but ", text::hex(code), " has two"));
   }
   std::set<std::uint64_t> filtered;
   const auto own_codes = [&](std::span<const std::uint64_t> codes, std::string_view field) {

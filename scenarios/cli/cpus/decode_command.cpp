@@ -33,11 +33,12 @@ int decode(const Arguments& arguments) {
     out += runner::register_text(info, value);
     if (info.read_only) continue;
     if (!system.core().write(info.number, value)) {
-      out += cat("  Writing this faults: ", info.write_fault(value).value_or(info.why_absent), ".\n");
+      out +=
+          cat("  Writing this faults: ", info.write_fault(value).value_or(info.why_absent), ".\n");
     } else if (info.counter) {
       const model::Counter& counter = *system.hardware().counters()[*info.counter];
-      out += cat("  ", counter.name(), " then holds ", text::hex(counter.value()),
-                 ", and ", counter.describe_room(), ".\n");
+      out += cat("  ", counter.name(), " then holds ", text::hex(counter.value()), ", and ",
+                 counter.describe_room(), ".\n");
     }
   }
   out += "\nWith these values:\n";
