@@ -1,0 +1,1 @@
+pmusim_tests(observe LINK pmusim_test_scenarios)
