@@ -75,10 +75,29 @@ bool Breakpoints::need_every_cycle() const {
                      [](const Point& point) { return point.watched && point.watched->drifts; });
 }
 
+bool Breakpoints::need_warnings() const {
+  return !warnings_ && std::any_of(points_.begin(), points_.end(),
+                                   [](const Point& point) { return point.warning.has_value(); });
+}
+
+std::string Breakpoints::warnings_in(Cycle cycle, const Point& point) const {
+  std::string out;
+  if (!point.warning || !warnings_) return out;
+  for (const Warning& warning : *warnings_) {
+    if (warning.cycle == cycle && point.wants(warning))
+      out += cat("  ", warning.kind, ": ", warning.message, '\n');
+  }
+  return out;
+}
+
 Cycle Breakpoints::next_cycle(Cycle now) const {
   Cycle next = model::never;
   for (const Point& point : points_) {
     if (point.cycle > now) next = std::min(next, *point.cycle);
+    if (!point.warning || !warnings_) continue;
+    for (const Warning& warning : *warnings_) {
+      if (warning.cycle > now && point.wants(warning)) next = std::min(next, warning.cycle);
+    }
   }
   return next;
 }
@@ -93,6 +112,7 @@ std::string Breakpoints::hits(const runner::Run& run, const model::Happening* ha
   std::string out;
   for (Point& point : points_) {
     std::optional<std::uint64_t> before;
+    std::string warnings;
     bool hit = false;
     if (point.watched) {
       before = std::exchange(point.last_value, point.watched->read(run));
@@ -100,12 +120,13 @@ std::string Breakpoints::hits(const runner::Run& run, const model::Happening* ha
     } else if (happening != nullptr) {
       hit = point.matches && point.matches(*happening);
     } else {
-      hit = point.cycle == run.system().core().now();
+      warnings = warnings_in(run.system().core().now(), point);
+      hit = point.cycle == run.system().core().now() || !warnings.empty();
     }
     if (!hit || (point.condition && point.condition->read(run).value_or(0) == 0)) continue;
     out += point.title();
     if (point.watched) out += cat(": ", value_text(before), " -> ", value_text(point.last_value));
-    out += '\n';
+    out += cat('\n', warnings);
   }
   return out;
 }

@@ -28,6 +28,10 @@ class Breakpoints {
   bool empty() const { return points_.empty(); }
   /// A watchpoint has to look at every cycle.
   bool need_every_cycle() const;
+  /// `break warning` has to know the warnings that the run will end with, but for those that have
+  /// a happening of their own.
+  bool need_warnings() const;
+  void set_warnings(std::vector<Warning> warnings) { warnings_ = std::move(warnings); }
   /// The first cycle after `now` that has a breakpoint of its own.
   Cycle next_cycle(Cycle now) const;
 
@@ -43,24 +47,32 @@ class Breakpoints {
     std::optional<Cycle> cycle{};
     std::function<bool(const model::Happening&)> matches{};
     std::optional<Quantity> watched{};
+    /// Beside `matches`: the kind of warning, or "" for any.
+    std::optional<std::string_view> warning{};
 
     std::optional<Quantity> condition{};
     std::optional<std::uint64_t> last_value{};
     std::uint64_t number = 0;
 
     std::string title() const;
+    bool wants(const Warning& found) const {
+      return warning && (warning->empty() || warning == found.kind);
+    }
   };
 
   Point parse(std::string_view words) const;
   Point on_access(std::string_view kind, std::string_view name) const;
   Point on_overflow(std::string_view name) const;
+  static Point on_warning(std::string_view words);
   Point on_routine(std::string_view name) const;
   Point on_decision(std::string_view kind, std::string_view event) const;
   std::optional<Quantity> take_condition(std::string_view& words) const;
+  std::string warnings_in(Cycle cycle, const Point& point) const;
   std::string add(Point point, std::optional<Quantity> condition);
 
   const Symbols& symbols_;
   std::vector<Point> points_;
+  std::optional<std::vector<Warning>> warnings_;
   std::uint64_t made_ = 0;
 };
 

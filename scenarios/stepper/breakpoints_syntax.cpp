@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "model/observe/warning_kinds.hpp"
 #include "scenarios/runner/report/register_text.hpp"
 #include "scenarios/stepper/breakpoints.hpp"
 #include "scenarios/stepper/words.hpp"
@@ -31,7 +32,8 @@ struct PlainKind {
   std::string_view name;
   bool (*matches)(const Happening&);
 };
-constexpr std::array<PlainKind, 4> plain_kinds{{{"freeze", is<happening::Freeze>},
+constexpr std::array<PlainKind, 5> plain_kinds{{{"failure", is<happening::Failure>},
+                                                {"freeze", is<happening::Freeze>},
                                                 {"thaw", is<happening::Thaw>},
                                                 {"pebs", is<happening::PebsRecord>},
                                                 {"return", is<happening::PmiReturned>}}};
@@ -47,7 +49,7 @@ std::string label(std::string_view kind, std::string_view name) {
 
 std::vector<std::string_view> Breakpoints::kinds() {
   std::vector<std::string_view> names{"cycle",   "overflow", "pmi",  "schedule", "decision",
-                                      "routine", "access",   "read", "write"};
+                                      "routine", "access",   "read", "write",    "warning"};
   for (const PlainKind& kind : plain_kinds) names.push_back(kind.name);
   return names;
 }
@@ -61,7 +63,11 @@ Breakpoints::Point Breakpoints::parse(std::string_view words) const {
   if (symbols_.cpu().find_register(words) != nullptr) return on_access("access", words);
   std::vector<std::string_view> names = kinds();
   names.insert(names.end(), symbols_.routines().begin(), symbols_.routines().end());
-  const std::size_t chosen = choose(take_word(words), names, "breakpoint");
+  std::string_view word = take_word(words);
+  // Scripts may rely on these, which once had no rivals.
+  if (text::same_name(word, "w")) word = "write";
+  if (text::same_name(word, "f")) word = "freeze";
+  const std::size_t chosen = choose(word, names, "breakpoint");
   const std::string_view kind = names[chosen];
 
   if (kind == "cycle") {
@@ -69,6 +75,7 @@ Breakpoints::Point Breakpoints::parse(std::string_view words) const {
     return {.label = cat("cycle ", constant(words)), .cycle = constant(words)};
   }
   if (kind == "overflow") return on_overflow(words);
+  if (kind == "warning") return on_warning(words);
   if (kind == "routine") return on_routine(words);
   if (kind == "schedule" || kind == "decision") return on_decision(kind, words);
   if (kind == "access" || kind == "read" || kind == "write") return on_access(kind, words);
@@ -103,6 +110,14 @@ Breakpoints::Point Breakpoints::on_overflow(std::string_view name) const {
   return {.label = label("overflow", symbols_.cpu().counters[counter]),
           .matches = where<happening::Overflow>(
               [counter](const auto& overflow) { return overflow.counter == counter; })};
+}
+
+Breakpoints::Point Breakpoints::on_warning(std::string_view words) {
+  const auto& all = model::warning_kind::all;
+  const std::string_view kind = words.empty() ? "" : all.at(choose(words, all, "kind of warning"));
+  const auto test = [kind](const auto& hazard) { return kind.empty() || hazard.kind == kind; };
+  return {
+      .label = label("warning", kind), .matches = where<happening::Hazard>(test), .warning = kind};
 }
 
 Breakpoints::Point Breakpoints::on_routine(std::string_view name) const {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "model/observe/warning_kinds.hpp"
 #include "scenarios/stepper/views.hpp"
 #include "scenarios/stepper/words.hpp"
 
@@ -28,19 +29,28 @@ Reply move(const Context& context, Words words) {
   return {.move = wanted};
 }
 
+Reply finish(const Context& context, Words words) {
+  expect_no_more(words);
+  const Stop& stop = context.stop;
+  if (stop.moment == run_end || stop.innermost_frame().routines.front() == "workload")
+    throw BadCommand("no routine or handler is running; `continue` goes on with the workload");
+  return {.move = Move{Kind::out}};
+}
+
 Reply go_to(const Context& /*context*/, Words words) {
   if (words.empty()) throw BadCommand("name the cycle, as in `goto 1000`");
   return {.move = Move{Kind::to_cycle, constant(words)}};
 }
 
-constexpr std::array<std::string_view, 10> topics{"breakpoints", "counters", "registers", "lbr",
+constexpr std::array<std::string_view, 11> topics{"breakpoints", "counters", "registers", "lbr",
                                                   "pebs",        "muxes",    "events",    "locals",
-                                                  "timeline",    "warnings"};
+                                                  "timeline",    "warnings", "topdown"};
 
 Reply info(const Context& context, Words words) {
   if (words.empty()) throw BadCommand(cat("info needs one of ", text::listed(topics, " or ")));
   const runner::Run& run = context.stop.run;
-  const std::string_view word = take_word(words);
+  std::string_view word = take_word(words);
+  if (text::same_name(word, "t")) word = "timeline";  // As scripts may have it.
   const bool is_watchpoints = word.size() > 2 && abbreviates(word, "watchpoints");
   const std::string_view topic = topics.at(is_watchpoints ? 0 : choose(word, topics, "topic"));
   if (topic == "registers") return {registers_text(run, words)};
@@ -93,6 +103,8 @@ constexpr std::string_view break_details =
     "  break overflow [COUNTER]\n"
     "  break pmi [taken|raised|lost]  taken, unless you say\n"
     "  break return                   when a PMI's handler has returned\n"
+    "  break warning [KIND]           at the cause of each warning that the run ends with\n"
+    "  break failure                  when a check fails\n"
     "  break freeze, thaw or pebs\n"
     "  break schedule [EVENT]         when the driver places, removes, rotates or refuses\n"
     "  break decision [EVENT]         the same, and at each sample\n"
@@ -106,16 +118,18 @@ constexpr std::string_view info_details =
     "  info breakpoints         and watchpoints\n"
     "  info counters            their values, and what each would count\n"
     "  info registers [REG...]  those that are not 0; or some, by field\n"
-    "  info lbr, pebs or muxes  Intel's branch stack and debug store; POWER4's event bus\n"
+    "  info lbr, pebs or muxes  the branch stack and debug store; POWER4's event bus\n"
+    "  info topdown             the slots and metrics of Ice Lake and later\n"
     "  info events              the driver's events\n"
     "  info locals              what the scenario has read and set\n"
     "  info timeline [N]        the last N things that happened\n"
     "  info warnings            failed checks, and what the monitors have seen\n";
 
-constexpr std::array<Command, 19> commands{{
+constexpr std::array<Command, 20> commands{{
     {"step", "s si stepi", "[N]", "run N cycles", move<Kind::cycles>, true},
     {"next", "n ni nexti", "[N]", "run to the Nth register access", move<Kind::accesses>, true},
     {"continue", "c", "", "run to a breakpoint, or the end", move<Kind::onward>, true},
+    {"finish", "fin", "", "run until this routine or handler returns", finish, true},
     {"reverse-step", "rs back", "[N]", "go back N cycles", move<Kind::cycles, true>, true},
     {"reverse-next", "rn", "[N]", "go back N register accesses", move<Kind::accesses, true>, true},
     {"reverse-continue", "rc", "", "go back to a breakpoint, or the start",
@@ -139,7 +153,7 @@ constexpr std::array<Command, 19> commands{{
        return Reply{print_text(context.stop.run, context.symbols, words)};
      },
      false, expression_details},
-    {"why", "", "[COUNTER|EVENT]", "say why it did or did not count in this cycle",
+    {"why", "", "[COUNTER|EVENT|lbr]", "say why it did or did not count, or record",
      [](const Context& context, Words words) {
        return Reply{why_text(context.stop.run, context.symbols, words)};
      }},
@@ -217,7 +231,10 @@ std::vector<std::string_view> vocabulary(std::string_view earlier, const Symbols
     add(symbols.routines());
   } else if (name == "break" && abbreviates(earlier, "routine")) {
     add(symbols.routines());
+  } else if (name == "break" && abbreviates(earlier, "warning")) {
+    add(model::warning_kind::all);
   } else if (name == "why") {
+    words.emplace_back("lbr");
     add(symbols.cpu().counters);
     add(symbols.events());
   } else if (name == "break" || name == "watch" || name == "print" || name == "info") {

@@ -1,7 +1,10 @@
 #include "scenarios/stepper/navigator.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
+
+#include "model/observe/timeline.hpp"
 
 namespace pmusim::stepper {
 namespace {
@@ -13,7 +16,26 @@ constexpr Cycle first_window = 4096, window_growth = 16;
 
 Moment end_of(Cycle cycle) { return {cycle, Moment::settled}; }
 
+/// Notes the warnings that have a happening of their own.
+struct Hazards : model::Observer {
+  void on_happening(Cycle cycle, const model::Happening& happening) override {
+    if (const auto* hazard = std::get_if<model::happening::Hazard>(&happening))
+      seen.emplace(cycle, hazard->kind);
+  }
+  std::set<std::pair<Cycle, std::string_view>> seen;
+};
+
 }  // namespace
+
+Frame Stop::innermost_frame() const {
+  Frame frame{run.system().core().routines(), run.current_offset()};
+  if (!under_pmi) return frame;
+  std::vector<std::string_view>& names = frame.routines;
+  const auto handler = std::find(names.begin(), names.end(), "pmi");
+  names.erase(handler == names.end() ? names.begin() : handler, names.end());
+  names.emplace_back("pmi");
+  return frame;
+}
 
 Navigator::Navigator(const runner::Scenario& scenario, runner::RunOptions options,
                      Breakpoints& breakpoints, volatile std::sig_atomic_t& interrupt, Pilot pilot)
@@ -56,8 +78,10 @@ void Navigator::play() {
 }
 
 void Navigator::on_happening(Cycle cycle, const model::Happening& happening) {
+  model::Device& device = run_->system().device();
+  if (!model::is_on_timeline(device, happening)) return;
   if (recent_.size() == most_recent) recent_.pop_front();
-  recent_.push_back({cycle, happening});
+  recent_.push_back({cycle, happening, device.routines().name(device.routine())});
   if (passed_) ++*passed_;
   accesses_ += std::holds_alternative<model::happening::Access>(happening);
   if (std::holds_alternative<model::happening::PmiTaken>(happening))
@@ -73,6 +97,7 @@ Cycle Navigator::first_watched_cycle() const {
 
 Cycle Navigator::next_visit(Cycle now) const {
   Cycle next = leg_.goal.cycle > now ? leg_.goal.cycle : never;
+  if (leg_.exit && leg_.exit->routine != "pmi") return now + 1;
   if (search_) next = std::min(next, search_->origin.cycle);
   if (!leg_.heeds_breakpoints) return next;
   if (breakpoints_.need_every_cycle()) next = std::min(next, first_watched_cycle());
@@ -84,13 +109,27 @@ bool Navigator::at_access() const {
          std::holds_alternative<model::happening::Access>(recent_.back().happening);
 }
 
+bool Navigator::has_left(const Exit& exit, const model::Happening* happening) const {
+  if (exit.routine == "pmi")
+    return happening != nullptr &&
+           std::holds_alternative<model::happening::PmiReturned>(*happening);
+  if (run_->system().device().in_handler() && !exit.in_handler) return false;
+  // Nothing is recursive, so a routine that is entered again has returned in between.
+  const auto* entered = std::get_if<model::happening::RoutineEntered>(happening);
+  if (entered != nullptr && entered->name == exit.routine) return here_.cycle != exit.since;
+  const std::vector<std::string_view> routines = run_->system().core().routines();
+  return std::find(routines.begin(), routines.end(), exit.routine) == routines.end();
+}
+
 void Navigator::reach(Moment moment, const model::Happening* happening) {
   if (std::exchange(here_, moment) == moment) return;  // A run that fails may settle twice.
   std::string hits = leg_.heeds_breakpoints ? breakpoints_.hits(*run_, happening) : "";
   const bool arrived = here_ == leg_.goal || (accesses_ == leg_.access && at_access());
   if (interrupt_ != 0) return stop(std::move(hits));
-  if (!search_) {
-    if (arrived || !hits.empty()) stop(leg_.reason + hits);
+  if (leg_.exit && has_left(*leg_.exit, happening)) {
+    stop(leg_.reason + hits);
+  } else if (!search_) {
+    if (arrived || !hits.empty()) stop((leg_.exit ? "" : leg_.reason) + hits);
   } else if (here_ >= search_->origin) {
     end_search();
   } else if (arrived || !hits.empty()) {
@@ -115,13 +154,20 @@ void Navigator::stop(std::string reason) {
   interrupt_ = 0;
   search_.reset();
   const auto stopped_at = std::chrono::steady_clock::now();
-  const Move move =
-      pilot_({*run_, here_, std::move(reason), interrupted, recent_, passed_.value_or(0),
-              core.device().in_handler() ? std::optional(under_pmi_) : std::nullopt});
+  const Stop standing{*run_,
+                      here_,
+                      std::move(reason),
+                      interrupted,
+                      recent_,
+                      passed_.value_or(0),
+                      core.device().in_handler() ? std::optional(under_pmi_) : std::nullopt};
+  const Move move = pilot_(standing);
+  const bool may_go = move.kind == Kind::quit || !breakpoints_.need_warnings() || scout();
   core.budget().excuse(std::chrono::steady_clock::now() - stopped_at);
   passed_ = 0;
   breakpoints_.note_values(*run_);
 
+  if (!may_go) return stop("");
   if (move.kind == Kind::quit) throw Quit{};
   if (move.kind == Kind::to_cycle) {
     leg_ = {end_of(move.count)};
@@ -133,17 +179,44 @@ void Navigator::stop(std::string reason) {
     go_backwards(move);
     throw Replay{};
   } else {
-    go_forwards(move);
+    go_forwards(move, standing);
   }
 }
 
-void Navigator::go_forwards(const Move& move) {
+/// Only the end of a run tells what was left undone for good, so another run goes there first.
+/// False if it is interrupted.
+bool Navigator::scout() {
+  struct Interrupted {};
+  Hazards hazards;
+  runner::Run run(scenario_, options_);
+  run.system().device().watch(hazards);
+  run.system().core().budget().set_heartbeat([this] {
+    if (interrupt_ != 0) throw Interrupted{};
+  });
+  try {
+    run.execute();
+  } catch (const Interrupted&) {
+    return false;
+  }
+  std::vector<Warning> warnings = run.system().device().warnings();
+  std::erase_if(warnings, [&](const Warning& each) {
+    return hazards.seen.contains({each.cycle, each.kind});
+  });
+  breakpoints_.set_warnings(std::move(warnings));
+  return true;
+}
+
+void Navigator::go_forwards(const Move& move, const Stop& from) {
   const auto further = [&](std::uint64_t from) {
     return from + std::min(move.count, never - from);
   };
   leg_ = {.heeds_breakpoints = true};
   if (move.kind == Kind::cycles) leg_.goal = end_of(further(here_.cycle));
   if (move.kind == Kind::accesses) leg_.access = further(accesses_);
+  if (move.kind != Kind::out) return;
+  const std::string routine(from.innermost_frame().routines.front());
+  leg_.exit = {routine, from.under_pmi.has_value(), from.at_happening() ? never : here_.cycle};
+  if (routine != "pmi") leg_.reason = routine + " has returned.\n";
 }
 
 void Navigator::go_backwards(const Move& move) {

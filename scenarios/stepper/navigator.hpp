@@ -28,7 +28,7 @@ struct Moment {
 inline constexpr Moment run_start{0, 0}, run_end{model::never, Moment::settled};
 
 struct Move {
-  enum class Kind : std::uint8_t { cycles, accesses, onward, to_cycle, to_start, rerun, quit };
+  enum class Kind : std::uint8_t { cycles, accesses, onward, out, to_cycle, to_start, rerun, quit };
   Kind kind = Kind::onward;
   std::uint64_t count = 1;  ///< For `to_cycle`, the cycle.
   bool backwards = false;
@@ -42,6 +42,7 @@ struct Frame {
 struct Entry {
   Cycle cycle;
   model::Happening happening;
+  std::string_view routine;
 };
 
 /// A run that stands still.
@@ -55,6 +56,8 @@ struct Stop {
   std::optional<Frame> under_pmi;  ///< What the handler interrupted, if one is running.
 
   bool at_happening() const { return moment.order != 0 && moment.order != Moment::settled; }
+  /// What runs now, down to the handler if it is in one.
+  Frame innermost_frame() const;
 };
 
 class Navigator : private model::Observer {
@@ -70,12 +73,19 @@ class Navigator : private model::Observer {
   void navigate();
 
  private:
+  /// A routine or a handler whose end is the goal.
+  struct Exit {
+    std::string routine;
+    bool in_handler = false;
+    Cycle since = 0;
+  };
   /// Where one pass over the run is heading.
   struct Leg {
     Moment goal = run_end;
     std::uint64_t access = 0;  ///< If not 0, the goal is the run's access of this number.
     bool heeds_breakpoints = false;
     std::string reason{};
+    std::optional<Exit> exit{};
   };
   /// A pass that does not stop, but notes the last place before `origin` at which it would.
   struct Search {
@@ -93,10 +103,12 @@ class Navigator : private model::Observer {
   void play();
   void reach(Moment moment, const model::Happening* happening);
   void stop(std::string reason);
-  void go_forwards(const Move& move);
+  bool scout();
+  void go_forwards(const Move& move, const Stop& from);
   void go_backwards(const Move& move);
   [[noreturn]] void end_search();
   bool at_access() const;
+  bool has_left(const Exit& exit, const model::Happening* happening) const;
   Cycle first_watched_cycle() const;
 
   const runner::Scenario& scenario_;

@@ -15,13 +15,13 @@ std::string timeline_text(const Stop& stop, std::uint64_t count);
 
 /// What follows `print`: perhaps "/x", then a register, an expression or a part of the state.
 std::string print_text(const runner::Run& run, const Symbols& symbols, std::string_view words);
-/// Of one counter or event, or of every counter if `name` is empty.
+/// Of one counter or event, of "lbr", or of every counter if `name` is empty.
 std::string why_text(const runner::Run& run, const Symbols& symbols, std::string_view name);
 
 std::string counters_text(const runner::Run& run);
 /// The named ones by field, or a line for each that is not 0.
 std::string registers_text(const runner::Run& run, std::string_view names);
-/// "lbr", "pebs" or "muxes".
+/// "lbr", "pebs", "topdown" or "muxes".
 std::string unit_text(const runner::Run& run, std::string_view unit);
 std::string events_text(const runner::Run& run);
 std::string reads_text(const runner::Run& run);

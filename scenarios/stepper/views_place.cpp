@@ -35,16 +35,6 @@ std::string step_line(const runner::Run& run, runner::Offset step) {
   return source_line(source, place.line, place.column);
 }
 
-Frame innermost_frame(const Stop& stop) {
-  Frame frame{stop.run.system().core().routines(), stop.run.current_offset()};
-  if (!stop.under_pmi) return frame;
-  std::vector<std::string_view>& names = frame.routines;
-  const auto handler = std::find(names.begin(), names.end(), "pmi");
-  names.erase(handler == names.end() ? names.begin() : handler, names.end());
-  names.emplace_back("pmi");
-  return frame;
-}
-
 std::string routine_text(std::string_view name) {
   if (name == "workload") return "the workload";
   if (name == "pmi") return "the PMI handler";
@@ -60,7 +50,7 @@ std::string status_line(const Stop& stop) {
   if (stop.moment == run_end) return out + "at the end of the run\n";
   // At a cycle's end the core may already have turned to the routine of the next.
   const std::string_view routine = stop.at_happening()
-                                       ? innermost_frame(stop).routines.front()
+                                       ? stop.innermost_frame().routines.front()
                                        : system.device().routines().name(last.routine);
   out +=
       cat("in ", routine_text(routine), ", ",
@@ -79,8 +69,8 @@ std::string timeline_text(const Stop& stop, std::uint64_t count) {
   std::string out;
   const std::size_t size = stop.recent.size();
   for (std::size_t at = size - std::min<std::size_t>(count, size); at < size; ++at) {
-    const auto& [cycle, happening] = stop.recent[at];
-    out += model::timeline_line(stop.run.system().cpu(), cycle, happening);
+    const auto& [cycle, happening, routine] = stop.recent[at];
+    out += model::timeline_line(stop.run.system().cpu(), cycle, happening, routine);
   }
   return out;
 }
@@ -101,7 +91,7 @@ std::string where_text(const Stop& stop) {
   std::string out = status_line(stop);
   if (stop.moment == run_start) return out;
   if (stop.moment == run_end) return out + step_line(stop.run, stop.run.current_offset());
-  std::vector<Frame> frames{innermost_frame(stop)};
+  std::vector<Frame> frames{stop.innermost_frame()};
   if (stop.under_pmi) frames.push_back(*stop.under_pmi);
   // A handler that runs no step of its own is still at the one that it interrupted.
   if (frames.size() == 2 && frames[0].step == frames[1].step) frames[0].step = 0;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "model/arch/names.hpp"
 #include "model/observe/narration.hpp"
 #include "scenarios/runner/report/register_text.hpp"
 #include "scenarios/runner/report/report.hpp"
@@ -43,16 +44,46 @@ std::string decoded(const Run& run, const model::RegisterInfo& info) {
 }
 
 std::string event_standing(const driver::Driver& driver, const driver::Event& event) {
-  if (const auto counter = driver.peek(event).counter)
-    return cat(event.throttled ? "throttled, on " : "on ", *counter);
-  if (!event.open) return "closed";
-  if (!event.enabled) return "disabled";
-  const driver::Event& leader = event.leader != nullptr ? *event.leader : event;
-  if (!leader.enabled) return "waiting for its leader to be enabled";
-  if (event.failed || leader.failed) return "pinned, and did not fit";
-  if (event.waiting || leader.waiting) return "waiting for a counter";
-  return event.request.task ? cat("waiting for task ", text::printable(*event.request.task))
-                            : "not on a counter yet";
+  constexpr std::string_view off = "off: ";
+  const std::string standing = text::printable(driver.standing(event), 2000);
+  return standing.starts_with(off) ? standing.substr(off.size()) : standing;
+}
+
+/// Kinds of branch that share a fate share a line.
+std::string lbr_explanation(const model::Hardware& hardware) {
+  constexpr std::array modes{Mode::user, Mode::kernel};
+  struct Loss {
+    std::string_view gate;
+    std::array<std::vector<std::string_view>, 2> kinds{};  ///< By the mode that they go to.
+  };
+  std::vector<Loss> losses;
+  std::size_t lost = 0;
+  const std::size_t kinds = arch::branch_kind_names.size();
+  for (std::size_t mode = 0; mode < modes.size(); ++mode) {
+    for (std::size_t kind = 0; kind < kinds; ++kind) {
+      const model::Gate gate = hardware.lbr_gate(static_cast<BranchKind>(kind), modes.at(mode));
+      if (gate == nullptr) continue;
+      const auto known = std::find_if(losses.begin(), losses.end(),
+                                      [&](const Loss& loss) { return loss.gate == gate; });
+      Loss& loss = known != losses.end() ? *known : losses.emplace_back(Loss{gate});
+      loss.kinds.at(mode).push_back(arch::branch_kind_names.at(kind));
+      ++lost;
+    }
+  }
+  if (lost == 0) return "The LBR records every taken branch.\n";
+  if (lost == kinds * modes.size() && losses.size() == 1)
+    return cat("The LBR records nothing: ", losses.front().gate, ".\n");
+
+  std::string out = "The LBR records taken branches, except:\n";
+  for (const auto& [gate, by_mode] : losses) {
+    for (std::size_t mode = 0; mode < modes.size(); ++mode) {
+      const std::vector<std::string_view>& names = by_mode.at(mode);
+      if (names.empty()) continue;
+      out += cat("  ", names.size() == kinds ? "any" : text::listed(names), " to ",
+                 arch::name_of(modes.at(mode)), " mode: ", gate, '\n');
+    }
+  }
+  return out;
 }
 
 std::string explanation(const Run& run, unsigned counter) {
@@ -98,6 +129,7 @@ std::string why_text(const Run& run, const Symbols& symbols, std::string_view na
   const std::vector<std::string>& events = symbols.events();
   if (const auto event = std::find(events.begin(), events.end(), name); event != events.end())
     return explanation(run, symbols, *event);
+  if (text::same_name(name, "lbr")) return lbr_explanation(run.system().hardware());
   if (!name.empty()) return explanation(run, symbols.counter(name));
   std::string out;
   for (unsigned counter = 0; counter < symbols.cpu().counters.size(); ++counter)

@@ -35,7 +35,8 @@ void FreezeWatch::raise_if_work_was_missed() {
 
 void FreezeWatch::on_thaw(const happening::Thaw& thaw) {
   if (!thaw.restarted) {
-    if (scene_->in_handler()) return;  // Handlers stop things first, and are judged by how they end.
+    if (scene_->in_handler())
+      return;  // Handlers stop things first, and are judged by how they end.
     raise_if_work_was_missed();
   }
   frozen_.reset();

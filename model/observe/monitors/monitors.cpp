@@ -97,7 +97,8 @@ class Monitors::State {
   /// The hardware has reloaded and acknowledged these counters itself.
   void see(Cycle cycle, const happening::PebsRecord& record) {
     for (unsigned index = 0; index < counters_.size(); ++index) {
-      if (arch::Flag{index}.in(record.counters)) counters_[index] = {{scene, index}, {scene, index}};
+      if (arch::Flag{index}.in(record.counters))
+        counters_[index] = {{scene, index}, {scene, index}};
     }
     if (record.interrupts) last_record_pmi_ = cycle;
   }

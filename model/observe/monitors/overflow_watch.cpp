@@ -92,7 +92,8 @@ std::optional<Warning> OverflowWatch::undone() const {
     return cat(scene_->cpu.counters[counter_], " overflowed in cycle ", cycle);
   };
   if (lost_ && !lost_->reported) return lost_pmi(overflow(lost_->cycle), lost_->cycle);
-  if (!unacknowledged_ || unacknowledged_->reported || unacknowledged_->handlers_returned <= unacknowledged_->handlers_allowed)
+  if (!unacknowledged_ || unacknowledged_->reported ||
+      unacknowledged_->handlers_returned <= unacknowledged_->handlers_allowed)
     return std::nullopt;
   return warning(warning_kind::unacknowledged_overflow, unacknowledged_->cycle,
                  cat(overflow(unacknowledged_->cycle),

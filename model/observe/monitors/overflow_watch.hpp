@@ -24,7 +24,9 @@ class OverflowWatch {
   std::optional<Warning> undone() const;
   /// So many handlers have passed the overflow by that the next need not be waited for. On POWER4
   /// the overflow itself keeps one on its way.
-  bool is_ignored() const { return unacknowledged_ && unacknowledged_->handlers_returned >= many_handlers; }
+  bool is_ignored() const {
+    return unacknowledged_ && unacknowledged_->handlers_returned >= many_handlers;
+  }
 
  private:
   static constexpr std::uint64_t many_handlers = 3;
@@ -51,7 +53,7 @@ class OverflowWatch {
   std::optional<Cycle> unserved_;
   std::optional<Lost> lost_;
   std::optional<Unacknowledged> unacknowledged_;
-  bool overflowed_ = false;  ///< Since it was last written, or else it was restored so.
+  bool overflowed_ = false;       ///< Since it was last written, or else it was restored so.
   std::uint64_t value_read_ = 0;  ///< Since it overflowed.
   std::optional<Cycle> unseen_wrap_;
   bool wrap_reported_ = false;

@@ -81,14 +81,14 @@ std::optional<Warning> StallWatch::undone() const {
                      "Inject the PMI that was pending, or reload the counter.");
     }
     if (handlers_reload_ && saved_ && saved_->value == written_past_->value) {
-      return stopped(written_past_->cycle, " was saved just after its overflow in cycle ",
-                     saved_->cycle, ", and restored to that value in cycle ", written_past_->cycle,
-                     ", so it has a whole lap to go. Give a counter that has wrapped a new period.");
+      return stopped(
+          written_past_->cycle, " was saved just after its overflow in cycle ", saved_->cycle,
+          ", and restored to that value in cycle ", written_past_->cycle,
+          ", so it has a whole lap to go. Give a counter that has wrapped a new period.");
     }
   }
   const std::uint64_t beyond = counter.mask() - counter.room();
-  if (!overflow_ || reloads_ < reloads_that_show_intent ||
-      beyond / periods_of_grace <= period_) {
+  if (!overflow_ || reloads_ < reloads_that_show_intent || beyond / periods_of_grace <= period_) {
     return std::nullopt;
   }
   return stopped(*overflow_, " overflowed in cycle ", *overflow_,

@@ -45,12 +45,12 @@ class StallWatch {
   std::uint64_t period_ = 0;
 
   std::optional<std::uint64_t> value_read_;  ///< Since the overflow, outside a handler.
-  std::optional<Snapshot> saved_;         ///< A read between an overflow and its handler.
+  std::optional<Snapshot> saved_;            ///< A read between an overflow and its handler.
   std::optional<Snapshot> written_past_;  ///< The last write, if it was above the overflow point.
   std::optional<Cycle> status_restored_;
 
-  bool interrupts_ = false;  ///< As of the last write.
-  bool disarmed_ = false;    ///< The hardware turned the interrupt off, as POWER4 does.
+  bool interrupts_ = false;       ///< As of the last write.
+  bool disarmed_ = false;         ///< The hardware turned the interrupt off, as POWER4 does.
   std::optional<Warning> found_;  ///< Kept when software switches the counter off later.
 };
 

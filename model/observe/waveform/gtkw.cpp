@@ -34,8 +34,8 @@ std::string view_text(const View& view) {
   constexpr std::size_t named_markers = 26;
   // At zoom z, 200 pixels hold 2^-z time units, rounded down to a whole number.
   constexpr double pixels = 1170, pixels_per_frame = 200;
-  const double zoom =
-      -std::log2(0.01 + std::ceil(static_cast<double>(view.last - view.first) * pixels_per_frame / pixels));
+  const double zoom = -std::log2(
+      0.01 + std::ceil(static_cast<double>(view.last - view.first) * pixels_per_frame / pixels));
   std::string out = cat("[timestart] ", view.first, "\n[size] 1600 1000\n*", std::to_string(zoom),
                         ' ', view.cursor);
   std::string names;

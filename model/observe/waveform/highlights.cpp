@@ -93,7 +93,8 @@ View Highlights::around(Cycle focus, std::size_t before, std::size_t after, Cycl
 View Highlights::of_clash(Cycle clash, Cycle end) const {
   const Cycle first_turn = turns_.empty() ? end : turns_.front();
   View view{clash, turns_.size() < 2 ? end : turns_.back(), clash};
-  if (!turns_.empty()) view.last = std::min(view.last, first_turn + 3 * (first_turn - clash) + narrowest_view);
+  if (!turns_.empty())
+    view.last = std::min(view.last, first_turn + 3 * (first_turn - clash) + narrowest_view);
   Cycle longest = 0;
   for (auto beat = std::lower_bound(beats_.begin(), beats_.end(), clash);
        beat != beats_.end() && *beat < first_turn; ++beat) {

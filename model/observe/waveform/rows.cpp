@@ -21,7 +21,8 @@ class Screen {
   /// The hardware's wire of that name, or the story's. Events are not meant, whatever they are
   /// called.
   void add(std::string_view title, std::string_view name, Colour colour = Colour::usual) {
-    add_where(title, [&](const Probe& probe, bool) { return is_named(probe, name); }, colour);
+    add_where(
+        title, [&](const Probe& probe, bool) { return is_named(probe, name); }, colour);
   }
   void add_if_moved(std::string_view title, std::string_view name, Colour colour = Colour::usual) {
     if (has_moved(name)) add(title, name, colour);
@@ -71,11 +72,12 @@ void add_units(Screen& screen, const Device& device, const Dump& dump) {
   const bool interrupts = device.totals().pmis_raised + device.totals().pmis_lost != 0;
   screen.add_if_moved("interrupt", "overflowed", Colour::orange);
   if (interrupts) {
-    screen.add_where("interrupt", [](const Probe& probe, bool) { return probe.group == "interrupt"; });
+    screen.add_where("interrupt",
+                     [](const Probe& probe, bool) { return probe.group == "interrupt"; });
     screen.add("sampling", "SIAR");
   }
-  const std::set<std::string_view> placed{"", "counters", "inputs", "muxes", "interrupt", "core",
-                                          "register bus", "totals"};
+  const std::set<std::string_view> placed{"",          "counters", "inputs",       "muxes",
+                                          "interrupt", "core",     "register bus", "totals"};
   for (const Probe& first : dump.probes()) {
     if (placed.contains(first.group)) continue;
     screen.add_where(first.group, [&](const Probe& probe, bool has_moved) {
@@ -96,8 +98,9 @@ std::vector<RowGroup> choose_rows(const Device& device, const Dump& dump, const 
   if (device.warnings().size() > device.monitors().raised().size())
     screen.add("checks", "undone", Colour::red);
 
-  screen.add_where("events", [](const Probe& probe, bool) { return probe.scope == event_scope; },
-                   Colour::yellow);
+  screen.add_where(
+      "events", [](const Probe& probe, bool) { return probe.scope == event_scope; },
+      Colour::yellow);
   for (Row& row : screen.group("events").rows) row.alias = story.event_name(row.probe->name);
   screen.add_if_moved("events", "decision", Colour::orange);
 
@@ -105,7 +108,8 @@ std::vector<RowGroup> choose_rows(const Device& device, const Dump& dump, const 
   add_units(screen, device, dump);
 
   screen.add_where("core", [](const Probe& probe, bool) { return probe.group == "core"; });
-  for (const std::string_view name : {"register", "write", "data"}) screen.add_if_moved("core", name);
+  for (const std::string_view name : {"register", "write", "data"})
+    screen.add_if_moved("core", name);
   screen.add_if_moved("core", "summarised");
   return std::move(screen.groups);
 }

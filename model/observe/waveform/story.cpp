@@ -43,8 +43,9 @@ bool Story::add_wire(std::string scope, std::string name, const Text& text, bool
 
 void Story::add_wires() {
   for (const Counter* counter : device_.hardware().counters()) {
-    const auto value = std::find_if(dump_.probes().begin(), dump_.probes().end(),
-                                    [&](const Probe& probe) { return probe.name == counter->name(); });
+    const auto value =
+        std::find_if(dump_.probes().begin(), dump_.probes().end(),
+                     [&](const Probe& probe) { return probe.name == counter->name(); });
     const std::string scope = value != dump_.probes().end() ? value->scope : "pmu";
     CounterWires& wires = counters_.emplace_back(CounterWires{.idle_gates = gates_of(*counter)});
     add_wire(scope, counter->name() + "_event", wires.event, false);
@@ -88,7 +89,8 @@ Story::Text* Story::event_row(const std::string& name) {
 void Story::note_decision(Cycle cycle, const arch::Decision& decision) {
   using Kind = arch::Decision::Kind;
   if (decision.kind == Kind::standing) {
-    if (Text* row = event_row(decision.event)) set(*row, text::printable(decision.text, longest_text));
+    if (Text* row = event_row(decision.event))
+      set(*row, text::printable(decision.text, longest_text));
     return;
   }
   if (decision.kind != Kind::sample) say(decision_, cycle, decision.text);

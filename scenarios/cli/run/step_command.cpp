@@ -7,8 +7,9 @@ namespace {
 int step(const Arguments& arguments) {
   if (arguments.operands.size() != 1) throw UsageError("name one scenario file");
   const runner::RunOptions options = run_options(arguments);
-  const runner::Scenario scenario = runner::compile(
-      runner::Document(runner::Source::read(arguments.operands.front())), overrides(arguments));
+  const runner::Document document(runner::Source::read(arguments.operands.front()));
+  arguments.files->reads(document);
+  const runner::Scenario scenario = runner::compile(document, overrides(arguments));
   std::vector<runner::Source> scripts;
   for (const std::string& file : arguments.all("commands"))
     scripts.push_back(runner::Source::read(file));
@@ -18,16 +19,17 @@ int step(const Arguments& arguments) {
 }  // namespace
 
 Command step_command() {
-  return {"step",
-          "FILE [OPTIONS]",
-          "Debug a scenario cycle by cycle, forwards and backwards.\n"
-          "Its commands follow gdb's, and `help` lists them. They come from the terminal, a pipe "
-          "or -x.",
-          with_run_options({{"commands,x", "FILE", "take commands from a file", true}}),
-          "  pmusim step scenarios/library/tour/05-race.json --set params.work=1000\n"
-          "  printf 'break pmi\\ncontinue\\nwhy\\n' | pmusim step "
-          "scenarios/library/tour/05-race.json --set params.work=1000\n",
-          step};
+  return {
+      "step",
+      "FILE [OPTIONS]",
+      "Debug a scenario cycle by cycle, forwards and backwards.\n"
+      "Its commands follow gdb's, and `help` lists them. They come from the terminal, a pipe "
+      "or -x.",
+      with_run_options({{"commands,x", "FILE", "take commands from a file", true, FileUse::input}}),
+      "  pmusim step scenarios/library/tour/05-race.json --set params.work=1000\n"
+      "  printf 'break pmi\\ncontinue\\nwhy\\n' | pmusim step "
+      "scenarios/library/tour/05-race.json --set params.work=1000\n",
+      step};
 }
 
 }  // namespace pmusim::cli

@@ -18,7 +18,9 @@ enum class Slip : std::uint8_t { none, no_unmask, no_thaw, no_reload, blind_rest
 
 constexpr unsigned counters = 2;
 
-json write(const std::string& name, const json& value) { return {{"write", name}, {"value", value}}; }
+json write(const std::string& name, const json& value) {
+  return {{"write", name}, {"value", value}};
+}
 json read(const std::string& name, const std::string& as) { return {{"read", name}, {"as", as}}; }
 json set(const std::string& name, const json& value) { return {{"set", name}, {"value", value}}; }
 json when(const std::string& condition, const std::vector<json>& steps) {
@@ -36,13 +38,16 @@ class Sampler {
     for (std::uint64_t& period : periods_) period = dice_.between(1000, 1060);
   }
 
-  bool acknowledges() const { return (!is_intel() && cpu_ != "amd-zen4") || style_ == Style::status_bits; }
+  bool acknowledges() const {
+    return (!is_intel() && cpu_ != "amd-zen4") || style_ == Style::status_bits;
+  }
 
   std::string scenario() {
     const json timing{{"pmi_latency", dice_.between(0, 300)},
                       {"register_read", dice_.between(0, 20)},
                       {"register_write", dice_.between(0, 40)}};
-    return json{{"cpu", cpu_}, {"timing", timing}, {"on_pmi", handler()}, {"steps", steps()}}.dump();
+    return json{{"cpu", cpu_}, {"timing", timing}, {"on_pmi", handler()}, {"steps", steps()}}
+        .dump();
   }
 
  private:
@@ -56,7 +61,9 @@ class Sampler {
   std::string has_wrapped(const std::string& value) const {
     return is_power() ? cat('(', value, " >> 31)") : cat("!(", value, " >> 39)");
   }
-  std::string preset(unsigned n) const { return cat(is_power() ? "0x80000000" : "0", " - ", periods_.at(n)); }
+  std::string preset(unsigned n) const {
+    return cat(is_power() ? "0x80000000" : "0", " - ", periods_.at(n));
+  }
   std::string unless(Slip slip) const { return slip_ == slip ? "taken < 12" : "1"; }
   /// FCS, PMXE, both conditions, and cycles on PMC1 and PMC2.
   static json run_power() { return write("MMCR0", "0x4400c70e"); }
@@ -66,26 +73,31 @@ class Sampler {
     if (style_ == Style::status_bits) all.push_back(read("IA32_PERF_GLOBAL_STATUS", "status"));
     for (unsigned n = 0; n < counters; ++n) {
       if (style_ == Style::top_bit) all.push_back(read(counter(n), "value"));
-      const std::string due = style_ == Style::top_bit ? has_wrapped("value") : cat("(status >> ", n, " & 1)");
+      const std::string due =
+          style_ == Style::top_bit ? has_wrapped("value") : cat("(status >> ", n, " & 1)");
       const std::string samples = cat("samples", n);
       all.push_back(when(cat(due, " && ", n == 0 ? unless(Slip::no_reload) : "1"),
                          {write(counter(n), preset(n)), set(samples, samples + " + 1")}));
     }
-    if (style_ == Style::status_bits) all.push_back(write("IA32_PERF_GLOBAL_OVF_CTRL", "status & 3"));
-    all.push_back(when(unless(Slip::no_unmask), {is_power() ? run_power() : write("LVTPC", "0x400")}));
+    if (style_ == Style::status_bits)
+      all.push_back(write("IA32_PERF_GLOBAL_OVF_CTRL", "status & 3"));
+    all.push_back(
+        when(unless(Slip::no_unmask), {is_power() ? run_power() : write("LVTPC", "0x400")}));
     if (freezes_) {
-      all.push_back(when(unless(Slip::no_thaw),
-                         {has_ctr_frz() ? write("IA32_PERF_GLOBAL_OVF_CTRL", "1 << 59")
-                                        : write("IA32_PERF_GLOBAL_CTRL", 3)}));
+      all.push_back(
+          when(unless(Slip::no_thaw), {has_ctr_frz() ? write("IA32_PERF_GLOBAL_OVF_CTRL", "1 << 59")
+                                                     : write("IA32_PERF_GLOBAL_CTRL", 3)}));
     }
     return all;
   }
 
   /// Saves counter 0 and restores it. A careful driver gives it a new period if it has wrapped.
   std::vector<json> context_switch() {
-    std::vector<json> all{{{"run", dice_.between(1, 1000)}}, read(counter(0), "saved"),
+    std::vector<json> all{{{"run", dice_.between(1, 1000)}},
+                          read(counter(0), "saved"),
                           {{"run", 400}, {"mode", "kernel"}}};
-    if (slip_ != Slip::blind_restore) all.push_back(when(has_wrapped("saved"), {set("saved", preset(0))}));
+    if (slip_ != Slip::blind_restore)
+      all.push_back(when(has_wrapped("saved"), {set("saved", preset(0))}));
     all.push_back(write(counter(0), "saved"));
     return all;
   }
@@ -156,7 +168,8 @@ TEST_P(HandlerStyles, DrawAWarningExactlyWhereSamplingDies) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Monitors, HandlerStyles,
-                         testing::Values("core2", "haswell", "skylake", "icelake", "sapphirerapids", "amd-fam15h", "amd-zen4", "power4", "power4+"));
+                         testing::Values("core2", "haswell", "skylake", "icelake", "sapphirerapids",
+                                         "amd-fam15h", "amd-zen4", "power4", "power4+"));
 
 }  // namespace
 }  // namespace pmusim::test

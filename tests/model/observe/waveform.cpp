@@ -73,7 +73,8 @@ class Waves {
   static std::string unescaped(const std::string& word) {
     std::string out;
     for (std::size_t at = 0; at < word.size(); at += word[at] == '\\' ? 4U : 1U)
-      out += word[at] == '\\' ? static_cast<char>(std::stoi(word.substr(at + 1, 3), {}, 8)) : word[at];
+      out +=
+          word[at] == '\\' ? static_cast<char>(std::stoi(word.substr(at + 1, 3), {}, 8)) : word[at];
     return out;
   }
   static std::string unpacked(const std::string& bits) {
@@ -115,7 +116,8 @@ class Waveform : public testing::Test, protected Workshop {
 TEST_F(Waveform, GivesEachEventARowThatSaysWhyItWaits) {
   const Waves waves = record(shipped("waveforms/offcore-clash"));
   EXPECT_EQ(waves.at("events.loads", 3), "on pmc0");
-  EXPECT_THAT(waves.at("events.fetches", 3), AllOf(StartsWith("waiting"), HasSubstr("OFFCORE_RSP")));
+  EXPECT_THAT(waves.at("events.fetches", 3),
+              AllOf(StartsWith("waiting"), HasSubstr("OFFCORE_RSP")));
   EXPECT_THAT(waves.at("events.loads", 9), StartsWith("waiting"));
   EXPECT_THAT(waves.at("driver.decision", 6), HasSubstr("loads moves to the back"));
   EXPECT_THAT(save_file(), AllOf(HasSubstr("OFFCORE_RSP_0"), HasSubstr("OFFCORE_RSP_1"),
@@ -137,9 +139,9 @@ TEST_F(Waveform, OpensOnTheCounterThatCannotCount) {
 TEST_F(Waveform, ShowsThePower4MuxesInUseAndNoOthers) {
   const Waves waves = record(shipped("waveforms/power4-mux-conflict"));
   EXPECT_THAT(waves.at("events.branches", 3), HasSubstr("lane 3"));
-  EXPECT_THAT(save_file(), AllOf(HasSubstr("muxes.lane3\n"), HasSubstr("muxes.ttm0"),
-                                 HasSubstr("_route"), HasSubstr("_select"),
-                                 Not(HasSubstr("lane0")), Not(HasSubstr("ttm3"))));
+  EXPECT_THAT(save_file(),
+              AllOf(HasSubstr("muxes.lane3\n"), HasSubstr("muxes.ttm0"), HasSubstr("_route"),
+                    HasSubstr("_select"), Not(HasSubstr("lane0")), Not(HasSubstr("ttm3"))));
 }
 
 TEST_F(Waveform, OpensOnAFailureBeforeAnyPmi) {
@@ -205,7 +207,8 @@ TEST_F(Waveform, StartsAtAChosenPmiAndSoDoesTheTimeline) {
   const runner::Scenario scenario = compile_text(sampling_on("haswell"));
   runner::Run run(scenario);
   std::string lines;
-  model::Timeline timeline(run.system().device(), [&](std::string_view line) { lines += line; }, 2);
+  model::Timeline timeline(
+      run.system().device(), [&](std::string_view line) { lines += line; }, 2);
   run.execute();
   EXPECT_THAT(lines, AllOf(StartsWith("       200  overflow"), HasSubstr("  in handle_pmi\n")));
 }

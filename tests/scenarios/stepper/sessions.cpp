@@ -114,6 +114,51 @@ TEST_F(Stepper, SaysWhyACounterCountedOrDidNot) {
   EXPECT_TRUE(has(reply("sampling.json", "step\nwhy cyc"), "added 1"));
 }
 
+TEST_F(Stepper, GivesTheReasonThatAnEventWaits) {
+  write("clash.json", read_file(in_tree("scenarios/library/waveforms/offcore-clash.json")));
+  EXPECT_TRUE(has(reply("clash.json", "step 3\nwhy fetches"), "OFFCORE_RSP"));
+  EXPECT_TRUE(has(reply("clash.json", "step 3\ninfo events"), "OFFCORE_RSP"));
+}
+
+TEST_F(Stepper, SaysWhyTheLbrRecordsOrDoesNot) {
+  const std::string frozen = reply("sampling.json", "break pmi\nc\nwhy lbr");
+  EXPECT_TRUE(has(frozen, "records nothing: LBR_FRZ"));
+  const std::string filtered = reply("sampling.json", "step 5\nwhy LBR");
+  EXPECT_TRUE(has(filtered, "any to kernel mode: MSR_LBR_SELECT"));
+  write("power4.json", R"({"cpu": "power4", "steps": [{"run": 1}]})");
+  EXPECT_TRUE(has(reply("power4.json", "why lbr"), "no LBR"));
+}
+
+TEST_F(Stepper, StopsAtTheCauseOfAWarningAndNotAtWhatIsPutRight) {
+  // It loses a PMI in cycle 100, whose overflow is served, and another in 250, whose is not.
+  write("lost.json", read_file(in_tree("scenarios/library/monitors/lost-pmi-amd.json")));
+  EXPECT_EQ(cycle_after("lost.json", "break warning\nc"), 250U);
+  EXPECT_TRUE(has(reply("lost.json", "c\nbreak warning lost\nrc"), "lost-pmi: pmc0 overflowed"));
+  EXPECT_TRUE(has(reply("lost.json", "break warning left-frozen\nc"), "at the end"));
+  write("wrong.json", R"({"cpu": "haswell", "steps": [{"run": 5},
+    {"write": "IA32_PERFEVTSEL0", "value": "0x430148"},
+    {"run": 5}]})");
+  EXPECT_TRUE(has(reply("wrong.json", "break warning\nc"), R"({"write": "IA32_PERFEVTSEL0")"));
+  EXPECT_TRUE(has(reply("wrong.json", "break warning\nc\nc"), "at the end"));
+}
+
+TEST_F(Stepper, StopsAtAFailedCheck) {
+  write("fails.json", R"({"cpu": "atom", "steps": [{"run": 5}, {"expect": {"pmis": 0}},
+    {"run": 5}, {"expect": {"pmis": 1}}, {"run": 5}]})");
+  EXPECT_EQ(cycle_after("fails.json", "break failure\nc"), 10U);
+  EXPECT_TRUE(has(reply("fails.json", "break failure\nc"), "expected 1, got 0"));
+}
+
+TEST_F(Stepper, FinishesAHandlerOrARoutine) {
+  EXPECT_EQ(cycle_after(race, "break pmi\nc\nnext\nfinish"), cycle_after(race, "break return\nc"));
+  for (const char* timing : {"", " --set timing.register_read=20"}) {
+    const std::string arguments = cat("sampling.json", timing);
+    EXPECT_TRUE(has(reply(arguments, "break read_lbr\nc\nfinish"), "read_lbr has returned"));
+    EXPECT_TRUE(has(reply(arguments, "break read_lbr\nc\nfinish\nwhere"), "#0  handle_pmi\n"));
+    EXPECT_TRUE(has(reply(arguments, "break read_lbr\nc\nbreak read\nfinish"), "Breakpoint 2"));
+  }
+}
+
 TEST_F(Stepper, EndsWithTheVerdictAndTheStatusOfRun) {
   EXPECT_EQ(session("race.json", "").status, 0);
   EXPECT_EQ(session(race, "break pmi\nstep\n").status, 1);
@@ -156,6 +201,8 @@ TEST_F(Stepper, NamesTheNearestWordAndExitsWith2AfterABadCommand) {
       {"delete 4", "no breakpoint 4"},
       {"break routine", "no firmware"},
       {"watch", "needs"},
+      {"finish", "no routine or handler"},
+      {"break warning lots-pmi", R"("lost-pmi")"},
       {"break pmi if", "error"},
       {"list 999", "lines"},
       {"print/q 1", "/x"}};
