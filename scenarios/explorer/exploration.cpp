@@ -79,10 +79,13 @@ Counterexample Exploration::explain(const Trial& trial) {
   run.execute();
 
   Counterexample found{settings(trial.positions), run.failures().at(0), story.text()};
-  if (is_confined_)
-    found.settings.push_back({"timing.pmi_latency", cat(run.scenario().timing.pmi_latency)});
+  const auto set = [&](const std::string& key, Cycle latency) {
+    std::erase_if(found.settings, [&](const runner::Override& old) { return old.key == key; });
+    found.settings.push_back({key, cat(latency)});
+  };
+  if (is_confined_) set("timing.pmi_latency", run.scenario().timing.pmi_latency);
   for (const auto& [number, latency] : trial.departures)
-    found.settings.push_back({cat("pmi_latencies.", number), cat(latency)});
+    set(cat("pmi_latencies.", number), latency);
   return found;
 }
 

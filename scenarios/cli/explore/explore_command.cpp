@@ -169,7 +169,11 @@ class Explore {
 
   std::string headline() const { return explore::headline(findings_, "--max-runs", "--timeout"); }
   std::string replay() const {
-    return replay_command(arguments_, failure_->settings, failure_->failure.cycle);
+    // The time limit was the search's, and `step` must take the same words, so there is no --vcd.
+    Arguments of_one_run = arguments_;
+    of_one_run.options.erase("timeout");
+    const std::string command = replay_command(of_one_run, failure_->settings, 0);
+    return command.substr(0, command.rfind(" --vcd "));
   }
 
   std::string bounds_text() const {

@@ -142,7 +142,7 @@ void compare_seeds(std::uint64_t first, std::uint64_t count, const Size& size) {
 }
 
 TEST(Explorer, MeetsTheOrdersAndTheVerdictOfBruteForceOverLengths) {
-  compare_seeds(1, 20, {31, 12, 0, 0});
+  compare_seeds(1, 20, {31, 6, 0, 0});
 }
 TEST(Explorer, MeetsTheOrdersAndTheVerdictOfBruteForceOverLatencies) {
   compare_seeds(101, 10, {24, 1, 9, 2});

@@ -38,7 +38,7 @@ TEST_F(Explore, AFailuresReplayFailsInTheSameWayInRunAndStep) {
   EXPECT_EQ(found["complete"], false);
   const std::string replay = found["replay"];
   EXPECT_THAT(replay, HasSubstr("--set pmi_latencies.1=777"));
-  const Output run = shell(replay);
+  const Output run = shell(replay + " --vcd failure.vcd");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr(found["failure"].get<std::string>()));
   EXPECT_THAT(read("failure.vcd"), HasSubstr("$enddefinitions"));

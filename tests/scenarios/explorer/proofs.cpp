@@ -82,6 +82,13 @@ void prove_driver(const std::string& cpu, bool two_overflow, const std::string& 
   }
 }
 
+void prove_in_kernel(const std::string& cpu, const std::string& second_and_bounds) {
+  EXPECT_THAT(pmusim("explore", "proofs/driver-in-kernel.json",
+                     cat("--set cpu=", cpu, " --vary params.work=2000..6000 --vary params.second=",
+                         second_and_bounds)),
+              StartsWith("Proved"));
+}
+
 class DriverProofs : public testing::TestWithParam<const char*> {};
 using SlowDriverProofs = DriverProofs;
 
@@ -94,7 +101,13 @@ TEST_P(DriverProofs, TwoCountersMayOverflowAtAnyPointBeforeEachCall) {
 TEST_P(DriverProofs, OneOfTwoCountersPmisMayComeAtAnyPointOfEachCall) {
   prove_driver(GetParam(), true, "--set params.work=320 --departures 1");
 }
+TEST_P(DriverProofs, OneOrTwoCountersMayOverflowInsideEachCall) {
+  prove_in_kernel(GetParam(), "100000,6010 --departures 0");
+}
 
+TEST_P(SlowDriverProofs, AnOverflowInsideACallMayHaveAnyLatency) {
+  prove_in_kernel(GetParam(), "100000,6010 --departures 1");
+}
 TEST_P(SlowDriverProofs, OneCounterMayOverflowAnywhere) {
   prove_driver(GetParam(), false, "--vary params.work=0..600 --departures 1");
 }
