@@ -21,7 +21,7 @@ NAMESPACE_ALIAS = re.compile(r"^(?:using )?namespace .*", re.MULTILINE)
 
 def weight(source):
     """Sources of one weight share their slow headers. Verilator's cannot follow SystemC's."""
-    return source.suffix, source.parts[0] == "tests", "Vpmu" in source.read_text()
+    return source.suffix, source.parts[0] == "tests", "#include <V" in source.read_text()
 
 
 def names(source):
