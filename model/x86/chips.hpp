@@ -36,7 +36,8 @@ inline bool operator==(const Timing& a, const Timing& b) {
          a.interrupt_return == b.interrupt_return;
 }
 
-struct Chip {
+/// Its fields are in order of subject. There are too few chips for their padding to matter.
+struct Chip {  // NOLINT(clang-analyzer-optin.performance.Padding)
   std::string name;
   std::string summary{};
   Vendor vendor = Vendor::intel;
