@@ -52,8 +52,10 @@ std::string GuestCommand::next_piece() {
       has_terminal_ && !old_settings_ && tcgetattr(STDIN_FILENO, &settings) == 0) {
     old_settings_ = settings;
     cfmakeraw(&settings);
-    settings.c_oflag = old_settings_->c_oflag;
-    if (!is_shell_) settings.c_lflag |= ISIG;
+    if (!is_shell_) {
+      settings.c_lflag |= ISIG;
+      settings.c_oflag = old_settings_->c_oflag;
+    }
     tcsetattr(STDIN_FILENO, TCSANOW, &settings);
   }
   std::string piece = words_.substr(0, longest_message - 1);

@@ -1,5 +1,7 @@
 #include "scenarios/qemu/machine/plugin/emulator.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -40,7 +42,7 @@ void Emulator::attach(const Hooks& hooks) {
 }
 
 void Emulator::find_registers() {
-  const std::span words(static_cast<std::uint64_t*>(cpu_), size_of_(type_of_(cpu_)) / 8);
+  const std::span words(static_cast<std::uint64_t*>(cpu_), malloc_usable_size(cpu_) / 8);
   const auto locate = [&](int number) {
     const std::uint64_t old = debug_register(number);
     std::uint64_t marker = 0x5eed1234;

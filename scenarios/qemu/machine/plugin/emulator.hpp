@@ -87,8 +87,6 @@ class Emulator final : public model::Host {
 
   Exported<void*(int)> get_cpu_{"qemu_get_cpu"};
   Exported<void**(void*)> class_of_{"object_get_class"};
-  Exported<const char*(void*)> type_of_{"object_get_typename"};
-  Exported<std::size_t(const char*)> size_of_{"object_type_get_instance_size"};
   Exported<int(void*, ByteArray*, int)> read_register_{"x86_cpu_gdb_read_register"};
   Exported<int(void*, void*, int)> write_register_{"x86_cpu_gdb_write_register"};
   Exported<void(void*, std::uint32_t, std::uint32_t, void*, void*, void*, void*)> cpuid_{

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "model/arch/text.hpp"
-#include "model/cpus/registry.hpp"
+#include "scenarios/cpus/load.hpp"
 
 namespace pmusim::boot {
 namespace {
@@ -37,7 +37,7 @@ std::string LauncherLink::exchange(std::string_view message) const {
 GuestMachine::GuestMachine(LauncherLink launcher, Release& release, void (*pause)())
     : launcher_(launcher),
       settings_(ask_for_settings(launcher)),
-      device_(model::describe_cpu({.name = settings_.cpu.data(), .smt = settings_.smt})),
+      device_(cpus::load({.choice = {.name = settings_.cpu.data(), .smt = settings_.smt}})),
       routines_(emulator_, device_, settings_.symbols.data()),
       cpu_(emulator_, device_, routines_, release.mark(), pause),
       port_(emulator_, device_, cpu_, routines_) {

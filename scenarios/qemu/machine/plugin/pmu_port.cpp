@@ -101,10 +101,14 @@ void PmuPort::identify(unsigned length) {
   const std::uint32_t leaf = low_half(Emulator::rax);
   const bool has_subleaves = leaf == Cpuid::features || leaf == Cpuid::arch_lbr;
   const std::uint32_t subleaf = has_subleaves ? low_half(Emulator::rcx) : 0;
-  CpuidResult result = device_.cpuid(leaf, subleaf).value_or(CpuidResult{});
+  CpuidResult result;
   if (is_among(leaf, shared_leaves)) {
+    // Every program asks for these, so they stay off the bus and the timeline.
+    const CpuidResult ours = model::x86::cpuid(*model::x86::chip_of(device_.cpu()), leaf, subleaf);
     const CpuidResult qemu = emulator_.cpuid(leaf, subleaf);
-    result = {qemu.eax, qemu.ebx | result.ebx, qemu.ecx | result.ecx, qemu.edx | result.edx};
+    result = {qemu.eax, qemu.ebx | ours.ebx, qemu.ecx | ours.ecx, qemu.edx | ours.edx};
+  } else {
+    result = device_.cpuid(leaf, subleaf).value_or(result);
   }
   emulator_[Emulator::rax] = result.eax;
   emulator_[Emulator::rbx] = result.ebx;
