@@ -76,7 +76,8 @@ Kernel open_bzimage(const fs::path& path, std::string_view bytes) {
   const auto size = plain_at<std::uint32_t>(bytes, SetupHeader::payload_size);
   const std::string_view payload =
       bytes_at(bytes, setup + plain_at<std::uint32_t>(bytes, SetupHeader::payload_offset), size);
-  if (bytes.size() <= setup || payload.size() != size) refuse_kernel(path, "it is cut short");
+  if (bytes.size() <= std::max(setup, 2 * SetupHeader::sector) || payload.size() != size)
+    refuse_kernel(path, "it is cut short");
   const bool is_xz = payload.starts_with(
       "\xfd"
       "7zXZ"sv);

@@ -37,7 +37,7 @@ std::string kernel_arguments(const BootOptions& options, const Kernel& kernel) {
     // The watchdog would keep a counter, and the rest spares the guest tests and waits.
     arguments += text::cat("rdinit=", init_path,
                            " nmi_watchdog=0 mitigations=off cryptomgr.notests no_timer_check "
-                           "tsc=reliable tsc_early_khz=1000000 ");
+                           "tsc=reliable tsc_early_khz=1000000 split_lock_detect=off ");
   }
   return arguments + options.append.value_or("");
 }

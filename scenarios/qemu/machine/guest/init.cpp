@@ -79,9 +79,10 @@ bool mount_at(const std::string& folder, const char* type, const char* source,
   return mount(source, folder.c_str(), type, flags, options.c_str()) == 0;
 }
 
+/// Times of access change from run to run, and so the kernel must not act on them.
 void mount_share(const std::string& folder, const char* share, unsigned long flags,
                  const std::string& cache) {
-  require(mount_at(folder, "9p", share, flags,
+  require(mount_at(folder, "9p", share, flags | MS_NOATIME,
                    "trans=virtio,version=9p2000.L,msize=512000,cache=" + cache),
           "mount the host's files",
           ". Its kernel needs CONFIG_VIRTIO_PCI, CONFIG_NET_9P_VIRTIO and CONFIG_9P_FS, built in "
@@ -106,7 +107,7 @@ void enter_host_files(const std::string& folder) {
   mount_at("/pmusim/tmp", "tmpfs", "tmp");
   for (const char* layer : {"/pmusim/tmp/upper", "/pmusim/tmp/work"}) mkdir(layer, 0);
   chmod("/pmusim/tmp/upper", 01777);
-  if (!mount_at(root + "/tmp", "overlay", "tmp", 0,
+  if (!mount_at(root + "/tmp", "overlay", "tmp", MS_NOATIME,
                 "lowerdir=" + root + "/tmp,upperdir=/pmusim/tmp/upper,workdir=/pmusim/tmp/work")) {
     mount_at(root + "/tmp", "tmpfs", "tmp");
   }
