@@ -15,7 +15,9 @@ class Qemu100 final : public Release {
     constexpr int store = 1;
     inline_operation_(instruction, store, Entry{scoreboard_, 0}, 1U);
   }
-  std::uint64_t& mark() override { return *find_(scoreboard_, 0U); }
+  /// QEMU finds an entry only once its CPU runs. But a scoreboard starts with its array, and that
+  /// with its entries.
+  std::uint64_t& mark() override { return ***static_cast<std::uint64_t***>(scoreboard_); }
 
  private:
   struct Entry {
@@ -26,7 +28,6 @@ class Qemu100 final : public Release {
   Exported<std::size_t(QemuInstruction*, void*, std::size_t)> copy_data_{"qemu_plugin_insn_data"};
   Exported<void(QemuInstruction*, int, Entry, std::uint64_t)> inline_operation_{
       "qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu"};
-  Exported<std::uint64_t*(void*, unsigned)> find_{"qemu_plugin_scoreboard_find"};
   void* scoreboard_ =
       Exported<void*(std::size_t)>("qemu_plugin_scoreboard_new")(sizeof(std::uint64_t));
   std::array<std::uint8_t, 16> bytes_{};
