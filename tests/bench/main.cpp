@@ -32,6 +32,7 @@ const std::vector<Target> targets{
     {"dense, in batches: speed over plain SystemC",   {"dense/batches"}, {"dense/systemc"}, at_least, 250},
     {"dense, a call per cycle: speed over Verilator", {"dense/calls"}, {"dense/verilator"}, at_least, 2},
     {"the same, looking at the machine after each",   {"dense/watched_calls"}, {"dense/verilator"}, none},
+    {"a Device, peeking at a counter after each",     {"dense/lock_step"}, {"dense/verilator"}, at_least, 3},
     {"loop: speed over Verilator",                    {"loop/pmusim"}, {"loop/verilator"}, at_least, 1000},
     {"nested loops: speed over Verilator",            {"nested/pmusim"}, {"nested/verilator"}, at_least, 1000},
     {"steady, 1,000,000 times the cycles: time",      {"steady_more_cycles/pmusim", "seconds"}, {"steady/pmusim", "seconds"}, at_most, 1.5},

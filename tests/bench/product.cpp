@@ -5,6 +5,7 @@
 #include "firmware.hpp"
 #include "model/arch/power4.hpp"
 #include "model/core/system.hpp"
+#include "pmusim/device.hpp"
 #include "pmusim/machine.hpp"
 #include "workloads.hpp"
 
@@ -118,6 +119,46 @@ class NestingSkylake {
   model::Core& core_ = system_.core();
 };
 
+/// A test bench, which looks at a counter after every cycle and takes the interrupts itself.
+class LockStepSkylake {
+ public:
+  Outcome run(const Timed& timed) {
+    const RegisterNumber watched = device_.register_number("IA32_PMC0");
+    start(*this, Dense::period);
+    timed([&] {
+      StepWork work;
+      for (std::uint32_t pass = 0; pass < Dense::passes; ++pass) {
+        for (const Step& step : dense().steps) {
+          if (device_.retire(work.of(step)).pmi) take_pmi();
+          benchmark::DoNotOptimize(device_.peek(watched));
+        }
+      }
+    });
+    return stop(*this);
+  }
+
+  std::uint64_t read(RegisterNumber number) {
+    const std::uint64_t value = device_.read(number).value();
+    device_.retire(access);
+    return value;
+  }
+  void write(RegisterNumber number, std::uint64_t value) { device_.write(number, value, access); }
+  std::uint64_t pmis() const { return pmis_; }
+
+ private:
+  static constexpr Work access{.mode = Mode::kernel, .length = 0};
+
+  void take_pmi() {
+    ++pmis_;
+    device_.take_pmi();
+    serve_pmi(*this, Dense::period);
+    device_.return_from_pmi();
+  }
+
+  Device device_{"skylake", {.pmi_latency = one_clock_accesses.pmi_latency}};
+  std::uint64_t pmis_ = 0;
+};
+
 void add_steady(const std::string& name, std::uint64_t pmis, Cycle period) {
   // The handler's last cycle counts towards the next period, so half a period is to spare.
   const Cycle cycles = pmis * period + period / 2;
@@ -184,6 +225,7 @@ void add_product() {
   add_skylake(workload, "batches", Dense::period, dense_in_batches);
   add_skylake(workload, "calls", Dense::period, dense_by_cycle);
   add_skylake(workload, "watched_calls", Dense::period, dense_by_watched_cycle);
+  measure(workload, "lock_step", [](const Timed& timed) { return LockStepSkylake().run(timed); });
   add_skylake(workload, "step", Dense::period, dense_in_batches, Engine::step);
   add_skylake(workload, "step_calls", Dense::period, dense_by_cycle, Engine::step);
   add_skylake(workload, "vcd", Dense::period, [](Machine& machine) {
