@@ -93,6 +93,7 @@ Table silvermont() {
           {0xf7c5, "branches(return mispredicted)"},             // .RETURN
           {0xebc5, "branches(ind_jump ind_call mispredicted)"},  // .NON_RETURN_IND
           {0x10c2, "uops_retired"},                              // UOPS_RETIRED.ALL
+          {0x0205, "itlb_load_misses"},                          // PAGE_WALKS.I_SIDE_WALKS
           {0x4004, "l1d_loads"},                                 // MEM_UOPS_RETIRED.ALL_LOADS
           {0x8004, "l1d_stores"},                                // .ALL_STORES
           {0x0204, llc_load_hits},                               // .L2_HIT_LOADS
@@ -264,6 +265,9 @@ Table zen() {
                {0x0229, "l1d_stores"},                   // .STORE_DISPATCH
                {0xff60, "llc_references"},               // perf's cache-references
                {0x0964, "llc_misses"},                   // perf's cache-misses
+               {0xc860, "l1d_load_misses + l1d_store_misses"},    // perf's L1-dcache-load-misses
+               {0xf045, "dtlb_load_misses"},                      // perf's dTLB-load-misses
+               {0xff85, "itlb_load_misses"},                      // perf's iTLB-load-misses
                {0xff45, "dtlb_load_misses + dtlb_store_misses"},  // L1_DTLB_MISS
                {0x0785, "itlb_load_misses"}});                    // L1_ITLB_MISS_L2_ITLB_MISS
 }

@@ -197,15 +197,3 @@ CacheTable zen() {
 }
 
 }  // namespace pmusim::driver::x86::cache_tables
-
-namespace pmusim::driver::x86 {
-
-CacheTable cache_table(CacheColumn column) {
-  constexpr std::array tables{
-      cache_tables::core2,      cache_tables::atom,         cache_tables::nehalem,
-      cache_tables::westmere,   cache_tables::sandy_bridge, cache_tables::ivy_bridge,
-      cache_tables::silvermont, cache_tables::skylake,      cache_tables::amd};
-  return tables.at(static_cast<std::size_t>(column))();
-}
-
-}  // namespace pmusim::driver::x86

@@ -6,4 +6,3 @@ target_link_libraries(pmusim_cpus PUBLIC pmusim_model pmusim_driver pmusim_json
 
 target_link_libraries(pmusim_api PRIVATE pmusim_cpus)
 target_compile_definitions(pmusim_api PRIVATE PMUSIM_CPU_FILES)
-cmake_language(DEFER DIRECTORY .. CALL target_link_libraries pmusim_runner PUBLIC pmusim_cpus)

@@ -1,6 +1,7 @@
 #include "scenarios/runner/notes.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "model/arch/text.hpp"
 #include "model/x86/chips.hpp"
@@ -34,32 +35,43 @@ bool selects(const SignalTable& table, const driver::Encoding& encoding, const U
          table.meaning(encoding.code, encoding.extra).sources() == unfed.sources;
 }
 
+/// Those of the driver's events that ran with it, or else the signal's and its counter's.
+std::vector<std::string> names_of(const UnfedEvent& unfed, const model::Device& device,
+                                  const driver::Driver* driver) {
+  const SignalTable& table = device.signals().table();
+  std::vector<std::string> names;
+  if (driver != nullptr) {
+    for (const driver::Event& event : driver->events()) {
+      if (!selects(table, event.encoding, unfed) || driver->peek(event).running_cycles == 0)
+        continue;
+      names.push_back(text::cat(text::quote(event.request.name), " (",
+                                text::printable(event.request.spec.text), ')'));
+    }
+  }
+  if (names.empty())
+    names.push_back(
+        text::cat(table.name(unfed.signal), " on ", device.cpu().counters.at(unfed.counter)));
+  return names;
+}
+
 }  // namespace
 
 std::vector<std::string> notes_of(const model::Device& device, const driver::Driver* driver) {
   const SignalTable& table = device.signals().table();
   const model::x86::Chip* chip = model::x86::chip_of(device.cpu());
   std::vector<std::string> notes;
+  std::set<std::string> made;
   for (const UnfedEvent& unfed : device.signals().unfed()) {
     // That one is there to be counting, and not for its count.
     if (chip != nullptr && chip->auxiliary_code &&
         table.find(*chip->auxiliary_code) == unfed.signal)
       continue;
-    std::string subject =
-        text::cat(table.name(unfed.signal), " on ", device.cpu().counters.at(unfed.counter));
-    if (driver != nullptr) {
-      for (const driver::Event& event : driver->events()) {
-        if (!selects(table, event.encoding, unfed) || driver->peek(event).running_cycles == 0)
-          continue;
-        subject = text::cat(text::quote(event.request.name), " (",
-                            text::printable(event.request.spec.text), ')');
-        break;
-      }
+    for (const std::string& name : names_of(unfed, device, driver)) {
+      std::string note =
+          text::cat("event ", name, " was counting, but nothing in the work feeds it. Give a step ",
+                    remedy(device, unfed), '.');
+      if (made.insert(note).second) notes.push_back(std::move(note));
     }
-    std::string note = text::cat("event ", subject,
-                                 " was counting, but nothing in the work feeds it. Give a step ",
-                                 remedy(device, unfed), '.');
-    if (std::count(notes.begin(), notes.end(), note) == 0) notes.push_back(std::move(note));
   }
   return notes;
 }

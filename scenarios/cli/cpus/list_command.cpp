@@ -3,6 +3,7 @@
 
 #include "model/arch/text.hpp"
 #include "scenarios/cli/scenario_options.hpp"
+#include "scenarios/cpus/definition.hpp"
 
 namespace pmusim::cli {
 namespace {
@@ -20,7 +21,8 @@ std::string list_cpus() {
   std::string out = "CPUs (`pmusim list --cpu CPU` says more):\n";
   for (const std::string_view name : model::cpu_names()) {
     const auto cpu = model::describe_cpu({std::string(name)});
-    out += row(name, cat(text::padded(cpu->summary, 26), text::listed(cpu->counters, ", ")), 16);
+    out +=
+        row(name, cat(text::padded(cpu->summary + ' ', 26), text::listed(cpu->counters, ", ")), 16);
   }
   return out;
 }
@@ -52,6 +54,9 @@ std::string list_signals(const std::shared_ptr<const PmuDescription>& cpu) {
     out +=
         row(model::neutral_signal_names[index], codes.empty() ? "none" : text::listed(codes, ", "));
   }
+  if (!cpu->meanings.empty()) out += "\nEvents that follow from the work:\n";
+  for (const auto& [code, formula, extra] : cpu->meanings)
+    out += row(cat(hex(code), extra != 0 ? cat(", frontend=", hex(extra)) : ""), formula);
   if (!cpu->offcore) return out;
   out += "\nOffcore requests, then responses:\n";
   for (const auto* bits : {&cpu->offcore->requests, &cpu->offcore->responses}) {
@@ -100,13 +105,21 @@ int list(const Arguments& arguments) {
     return exit_success;
   }
   const auto cpu = chosen_cpu(arguments);
+  if (wanted == std::vector<std::string>{"definition"}) {
+    std::cout << cpus::definition_text(cpus::definition_of(*cpu));
+    return exit_success;
+  }
   if (wanted.empty()) wanted.assign(topics.begin(), topics.end());
   std::string out =
       cat(cpu->name, ": ", cpu->summary, "; counters ", text::listed(cpu->counters), '\n');
   for (const std::string& topic : wanted) {
     const auto* const found = std::find(topics.begin(), topics.end(), topic);
-    if (found == topics.end())
-      throw UsageError(cat("cannot list ", text::quote(topic), text::did_you_mean(topic, topics)));
+    if (topic == "definition") throw UsageError("a definition is a whole file; ask for it alone");
+    if (found == topics.end()) {
+      std::vector<std::string_view> known(topics.begin(), topics.end());
+      known.emplace_back("definition");
+      throw UsageError(cat("cannot list ", text::quote(topic), text::did_you_mean(topic, known)));
+    }
     out += cat('\n', listers.at(static_cast<std::size_t>(found - topics.begin()))(cpu));
   }
   std::cout << out;
@@ -117,11 +130,12 @@ int list(const Arguments& arguments) {
 
 Command list_command() {
   return {"list",
-          "[--cpu CPU [events|signals|registers|switches]]",
-          "List the CPUs, or one CPU's events, signals, registers and driver switches.",
-          {cpu_option, no_smt_option},
+          "[--cpu CPU [events|signals|registers|switches|definition]]",
+          "List the CPUs, or one CPU's events, signals, registers, switches or definition.",
+          {cpu_option, event_list_option, no_smt_option},
           "  pmusim list\n"
-          "  pmusim list --cpu haswell registers\n",
+          "  pmusim list --cpu haswell registers\n"
+          "  pmusim list --cpu haswell definition > mine.cpu.json\n",
           list};
 }
 
