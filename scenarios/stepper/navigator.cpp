@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/observe/timeline.hpp"
+#include "scenarios/stepper/routines.hpp"
 
 namespace pmusim::stepper {
 namespace {
@@ -113,12 +114,14 @@ bool Navigator::has_left(const Exit& exit, const model::Happening* happening) co
   if (exit.routine == "pmi")
     return happening != nullptr &&
            std::holds_alternative<model::happening::PmiReturned>(*happening);
-  if (run_->system().device().in_handler() && !exit.in_handler) return false;
+  if (run_->system().device().in_handler() != exit.in_handler) return exit.in_handler;
   // Nothing is recursive, so a routine that is entered again has returned in between.
   const auto* entered = std::get_if<model::happening::RoutineEntered>(happening);
   if (entered != nullptr && entered->name == exit.routine) return here_.cycle != exit.since;
   const std::vector<std::string_view> routines = run_->system().core().routines();
-  return std::find(routines.begin(), routines.end(), exit.routine) == routines.end();
+  return std::none_of(routines.begin(), routines.end(), [&](std::string_view running) {
+    return exit.within.contains(std::string(running));
+  });
 }
 
 void Navigator::reach(Moment moment, const model::Happening* happening) {
@@ -215,7 +218,7 @@ void Navigator::go_forwards(const Move& move, const Stop& from) {
   if (move.kind == Kind::accesses) leg_.access = further(accesses_);
   if (move.kind != Kind::out) return;
   const std::string routine(from.innermost_frame().routines.front());
-  leg_.exit = {routine, from.under_pmi.has_value(), from.at_happening() ? never : here_.cycle};
+  leg_.exit = {routine, routines_within(scenario_, routine), from.under_pmi.has_value(), from.at_happening() ? never : here_.cycle};
   if (routine != "pmi") leg_.reason = routine + " has returned.\n";
 }
 

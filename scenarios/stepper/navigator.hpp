@@ -9,6 +9,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "scenarios/stepper/breakpoints.hpp"
 
@@ -76,6 +77,7 @@ class Navigator : private model::Observer {
   /// A routine or a handler whose end is the goal.
   struct Exit {
     std::string routine;
+    std::set<std::string> within{};  ///< Itself, and the scenario's routines that it may call.
     bool in_handler = false;
     Cycle since = 0;
   };

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "pmu/core/routines.hpp"
+#include "scenarios/stepper/routines.hpp"
 #include "scenarios/stepper/words.hpp"
 
 namespace pmusim::stepper {
@@ -47,8 +48,11 @@ Symbols::Symbols(const runner::Scenario& scenario) : cpu_(*scenario.cpu) {
     add_state(cat("signals.", signal.name), {"signals", signal.name});
   add_events(scenario.steps);
   for (const runner::Steps& block : scenario.blocks) add_events(block);
-  if (!scenario.uses_driver) return;
-  for (const arch::Routine& routine : driver::routine::all) routines_.emplace_back(routine.name);
+  std::set<std::string> routines = named_routines(scenario);
+  if (scenario.uses_driver) {
+    for (const arch::Routine& routine : driver::routine::all) routines.emplace(routine.name);
+  }
+  routines_.assign(routines.begin(), routines.end());
 }
 
 void Symbols::add_registers() {

@@ -31,16 +31,12 @@ std::string number_text(std::uint64_t value, std::string_view format = "") {
   return format == "/u" || value < 10 ? cat(value) : cat(value, " (", hex(value), ')');
 }
 
-std::string overflow_distance(const model::Counter& counter) {
-  return cat("overflows after ", text::counted(counter.room() + 1, "event"));
-}
-
 std::string decoded(const Run& run, const model::RegisterInfo& info) {
   const model::Hardware& hardware = run.system().hardware();
   std::string out = runner::register_text(info, hardware.peek(info.number).value());
   if (!info.counter) return out;
   const model::Counter& counter = *hardware.counters()[*info.counter];
-  return cat(out, "  ", counter.name(), ' ', overflow_distance(counter), '\n');
+  return cat(out, "  ", counter.name(), ' ', counter.describe_room(), '\n');
 }
 
 std::string event_standing(const driver::Driver& driver, const driver::Event& event) {
@@ -143,7 +139,7 @@ std::string counters_text(const Run& run) {
   for (const model::Counter* counter : run.system().hardware().counters()) {
     out += cat(text::padded(counter->name(), 7), text::right_aligned(hex(counter->value()), 14),
                "  ", runner::counter_text(run.system(), index++),
-               counter->room() < counter->value() ? "; " + overflow_distance(*counter) : "", '\n');
+               counter->room() < counter->value() ? "; " + counter->describe_room() : "", '\n');
   }
   return out;
 }

@@ -159,6 +159,15 @@ TEST_F(Stepper, FinishesAHandlerOrARoutine) {
   }
 }
 
+TEST_F(Stepper, KnowsTheRoutinesThatAScenarioNames) {
+  write("named.json", R"({"cpu": "atom", "steps": [
+    {"routine": "outer", "steps": [{"routine": "inner", "steps": [{"run": 10}]}, {"run": 10}]},
+    {"routine": "later", "steps": [{"run": 10}]}]})");
+  EXPECT_EQ(cycle_after("named.json", "break later\nc"), 20U);
+  EXPECT_EQ(cycle_after("named.json", "break inner\nc\nfinish"), 10U);
+  EXPECT_EQ(cycle_after("named.json", "break outer\nc\nfinish"), 20U);
+}
+
 TEST_F(Stepper, EndsWithTheVerdictAndTheStatusOfRun) {
   EXPECT_EQ(session("race.json", "").status, 0);
   EXPECT_EQ(session(race, "break pmi\nstep\n").status, 1);
