@@ -123,7 +123,8 @@ Breakpoints::Point Breakpoints::on_warning(std::string_view words) {
 Breakpoints::Point Breakpoints::on_routine(std::string_view name) const {
   const std::vector<std::string>& routines = symbols_.routines();
   if (routines.empty())
-    throw BadCommand("this scenario has no firmware or routines; `break pmi` stops at its own handler");
+    throw BadCommand(
+        "this scenario has no firmware or routines; `break pmi` stops at its own handler");
   if (name.empty()) return {.label = "routine", .matches = is<happening::RoutineEntered>};
   name = routines[choose(name, routines, "routine")];
   return {.label = label("routine", name),

@@ -218,7 +218,8 @@ void Navigator::go_forwards(const Move& move, const Stop& from) {
   if (move.kind == Kind::accesses) leg_.access = further(accesses_);
   if (move.kind != Kind::out) return;
   const std::string routine(from.innermost_frame().routines.front());
-  leg_.exit = {routine, routines_within(scenario_, routine), from.under_pmi.has_value(), from.at_happening() ? never : here_.cycle};
+  leg_.exit = {routine, routines_within(scenario_, routine), from.under_pmi.has_value(),
+               from.at_happening() ? never : here_.cycle};
   if (routine != "pmi") leg_.reason = routine + " has returned.\n";
 }
 

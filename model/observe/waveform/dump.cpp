@@ -160,6 +160,10 @@ inline void Dump::write_time(Cycle cycle) {
   used_ = static_cast<std::size_t>(out - text_.data());
 }
 
+void Dump::extend_to(Cycle time) {
+  if (last_time_ < time) write_time(time);
+}
+
 void Dump::write_first_wire(Cycle cycle) {
   write_time(cycle);
   blocks_.front().seen.front() = *wires_.front().word;

@@ -29,6 +29,8 @@ class Dump {
   void write_changes(Cycle cycle);
   /// Leaves the changes of all other wires for later.
   void write_first_wire(Cycle cycle);
+  /// Holds the last values until `time`, if that is later.
+  void extend_to(Cycle time);
   /// The first cycle written.
   Cycle start() const { return start_; }
   void finish();

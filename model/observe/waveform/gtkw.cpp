@@ -21,9 +21,11 @@ std::string_view format_of(const Probe& probe, bool plain) {
 }
 
 std::string row_text(const Row& row, bool plain) {
-  std::string alias = text::printable(row.alias, 40);
-  std::erase_if(alias, [](char c) { return c == '{' || c == '}'; });  // They would end it.
   const Probe& probe = *row.probe;
+  // The range of a vector that holds text would only be noise.
+  std::string alias =
+      text::printable(row.alias.empty() && plain && probe.label ? probe.name : row.alias, 40);
+  std::erase_if(alias, [](char c) { return c == '{' || c == '}'; });  // They would end it.
   return cat(format_of(probe, plain), '\n',
              row.colour == Colour::usual ? "" : cat("[color] ", static_cast<int>(row.colour), '\n'),
              alias.empty() ? "" : cat("+{", alias, "} "), top_scope, '.', probe.scope,

@@ -42,7 +42,6 @@ void Highlights::note(Cycle cycle, const Happening& happening) {
   if (std::holds_alternative<happening::PmiRaised>(happening)) {
     if (!first_pmi_) first_pmi_ = cycle;
   } else if (const auto* failure = std::get_if<happening::Failure>(&happening)) {
-    // A check often ends the run, where its wire has no room for words.
     if (failures_.size() < most_failures)
       failures_.push_back({cycle, "failure: " + text::printable(failure->message, 70)});
   } else if (const auto* decision = std::get_if<arch::Decision>(&happening)) {
@@ -132,6 +131,13 @@ View Highlights::view(const std::vector<Warning>& warnings, Cycle start, Cycle e
   const Cycle margin = width / 10 + (width - (view.last - view.first)) / 3;
   view.first -= std::min(margin, view.first - start);
   view.last = view.first + width + width / 7;
+  // GTKWave falls back to time 0 if its screen, which is a little wider, would pass the end.
+  const Cycle screen = (view.last - view.first) * 51 / 50 + 6;
+  if (!has_failure() && view.first + screen > end) {
+    const Cycle shift = std::min(view.first + screen - end, view.first - start);
+    view.first -= shift;
+    view.last -= shift;
+  }
 
   if (first_pmi_) markers.push_back({*first_pmi_, "first PMI"});
   markers.insert(markers.end(), decisions_.begin(), decisions_.end());

@@ -14,6 +14,7 @@ class Highlights {
   void note(Cycle cycle, const Happening& happening);
   /// Of the first failure or warning, else the first PMI or clash, else the run from its start.
   View view(const std::vector<Warning>& warnings, Cycle start, Cycle end) const;
+  bool has_failure() const { return !failures_.empty(); }
 
  private:
   void note_decision(Cycle cycle, const arch::Decision& decision);

@@ -104,6 +104,8 @@ std::vector<RowGroup> choose_rows(const Device& device, const Dump& dump, const 
   for (Row& row : screen.group("events").rows) row.alias = story.event_name(row.probe->name);
   screen.add_if_moved("events", "decision", Colour::orange);
 
+  // Many counters would push these off the screen.
+  for (const std::string_view title : {"interrupt", "sampling"}) screen.group(title);
   add_counters(screen, device, story);
   add_units(screen, device, dump);
 

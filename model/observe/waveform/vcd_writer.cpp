@@ -58,11 +58,13 @@ class VcdWriter::State final : public Observer {
     on_settled(end);
     story_.finish();
     dump_.write_changes(end);
+    const View view = highlights_.view(device_.warnings(), dump_.start(), end);
+    // A check often ends the run, and a viewer cannot scroll past the end of the file to show it.
+    if (highlights_.has_failure()) dump_.extend_to(2 * view.last - view.first);
     dump_.finish();
     if (save_file_) {
       save_file_->write(save_file_text(file_.path(), dialect_ == VcdDialect::plain,
-                                       waveform::choose_rows(device_, dump_, story_),
-                                       highlights_.view(device_.warnings(), dump_.start(), end)));
+                                       waveform::choose_rows(device_, dump_, story_), view));
     }
     file_.commit();
     if (save_file_) save_file_->commit();

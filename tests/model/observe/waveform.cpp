@@ -151,6 +151,8 @@ TEST_F(Waveform, OpensOnAFailureBeforeAnyPmi) {
   text.insert(text.size() - 2, R"(, {"expect": {"pmis": 9}}, {"run": 5})");
   EXPECT_THAT(record(text).at("checks.failure", 350), HasSubstr("expected 9, got 3"));
   EXPECT_EQ(cursor(), 350U);
+  const std::string vcd = read("run.vcd");
+  EXPECT_GT(std::stoull(vcd.substr(vcd.rfind('#') + 1)), 355U) << "no room to show the failure";
 }
 
 TEST_F(Waveform, ShowsWhatIsLeftUndoneOnlyIfItStaysSo) {
