@@ -1,4 +1,26 @@
-find_library(PMUSIM_PFM_LIBRARY pfm REQUIRED)
-
 pmusim_library(pmusim_driver pmu/core pmu/x86 pmu/x86/backends pmu/x86/records pmu/power4)
-target_link_libraries(pmusim_driver PUBLIC pmusim_arch PRIVATE ${PMUSIM_PFM_LIBRARY})
+target_link_libraries(pmusim_driver PUBLIC pmusim_arch)
+# The library alone needs no libpfm4, and then knows no vendor's event names.
+if(PMUSIM_BUILD_CLI)
+  find_library(PMUSIM_PFM_LIBRARY pfm REQUIRED)
+  target_link_libraries(pmusim_driver PRIVATE ${PMUSIM_PFM_LIBRARY})
+else()
+  target_compile_definitions(pmusim_driver PRIVATE PMUSIM_WITHOUT_LIBPFM)
+endif()
+
+# The installed driver. It reaches a Machine through libpmusim, and so holds no model of its own.
+add_library(pmusim_driver_api SHARED)
+add_library(pmusim::driver ALIAS pmusim_driver_api)
+pmusim_sources(pmusim_driver_api PRIVATE pmu/api)
+target_include_directories(pmusim_driver_api PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+target_link_libraries(pmusim_driver_api PUBLIC pmusim_api PRIVATE pmusim_driver)
+pmusim_export(pmusim_driver_api CLASSES Driver DriverPlatform Refused)
+set_target_properties(pmusim_driver_api PROPERTIES
+                      OUTPUT_NAME pmusim-driver
+                      EXPORT_NAME driver
+                      INSTALL_RPATH "$ORIGIN"
+                      VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT PMUSIM_INSTALL)
+  set_target_properties(pmusim_driver pmusim_driver_api PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,1 @@
+pmusim_tests(driver_api LINK pmusim::driver)
