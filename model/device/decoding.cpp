@@ -43,7 +43,8 @@ std::string decode_registers(Device& device, std::span<const RegisterSetting> se
     out += register_text(*info, value);
     if (info->read_only) continue;
     if (!device.write(info->number, value)) {
-      out += cat("  Writing this faults: ", info->write_fault(value).value_or(info->why_absent), ".\n");
+      out += cat("  Writing this faults: ", info->write_fault(value).value_or(info->why_absent),
+                 ".\n");
     } else if (info->counter) {
       const Counter& counter = *device.hardware().counters()[*info->counter];
       out += cat("  ", counter.name(), " then holds ", text::hex(counter.value()),

@@ -99,7 +99,8 @@ class Driver::State {
 
   Handle& handle(EventId event) {
     const auto index = static_cast<std::size_t>(event);
-    if (index >= handles_.size()) throw std::invalid_argument("this driver has opened no such event");
+    if (index >= handles_.size())
+      throw std::invalid_argument("this driver has opened no such event");
     return handles_[index];
   }
 
@@ -124,10 +125,18 @@ EventId Driver::open(std::string_view event, const EventOptions& options) {
   return with_event_text([&] { return state_->open(event, options); });
 }
 
-void Driver::enable(const std::vector<EventId>& events) { state_->change(&driver::Driver::enable, events); }
-void Driver::disable(const std::vector<EventId>& events) { state_->change(&driver::Driver::disable, events); }
-void Driver::close(const std::vector<EventId>& events) { state_->change(&driver::Driver::close, events); }
-void Driver::reset(const std::vector<EventId>& events) { state_->change(&driver::Driver::reset, events); }
+void Driver::enable(const std::vector<EventId>& events) {
+  state_->change(&driver::Driver::enable, events);
+}
+void Driver::disable(const std::vector<EventId>& events) {
+  state_->change(&driver::Driver::disable, events);
+}
+void Driver::close(const std::vector<EventId>& events) {
+  state_->change(&driver::Driver::close, events);
+}
+void Driver::reset(const std::vector<EventId>& events) {
+  state_->change(&driver::Driver::reset, events);
+}
 
 void Driver::set_period(EventId event, std::uint64_t period) {
   const std::string& name = state_->handle(event).name;
@@ -154,15 +163,16 @@ EventReading Driver::read(EventId event) {
   const driver::Driver& firmware = state_->settled();
   const driver::Event& found = *firmware.find(state_->handle(event).name);
   const driver::Reading reading = firmware.peek(found);
-  return {reading.count, found.sample_count, reading.enabled_cycles, reading.running_cycles,
-          reading.counter.value_or(""), firmware.standing(found)};
+  return {reading.count,          found.sample_count,           reading.enabled_cycles,
+          reading.running_cycles, reading.counter.value_or(""), firmware.standing(found)};
 }
 
 std::vector<EventSample> Driver::take_samples(EventId event) {
   return std::exchange(state_->handle(event).samples, {});
 }
 
-Schedule Driver::schedule(const std::vector<std::string>& group, const std::vector<std::string>& pinned) const {
+Schedule Driver::schedule(const std::vector<std::string>& group,
+                          const std::vector<std::string>& pinned) const {
   return with_event_text([&] {
     std::vector<driver::EventRequest> requests;
     for (const auto* list : {&pinned, &group}) {

@@ -21,7 +21,9 @@ class PlatformCpu final : public arch::Cpu {
   }
   Cycle now() const override { return platform_.now(); }
   std::uint64_t read(RegisterNumber number) override { return platform_.read(number); }
-  void write(RegisterNumber number, std::uint64_t value) override { platform_.write(number, value); }
+  void write(RegisterNumber number, std::uint64_t value) override {
+    platform_.write(number, value);
+  }
   CpuidResult cpuid(std::uint32_t leaf, std::uint32_t subleaf) override {
     return platform_.cpuid(leaf, subleaf);
   }
@@ -30,9 +32,13 @@ class PlatformCpu final : public arch::Cpu {
   void store(Address address, std::uint64_t value) override { platform_.store(address, value); }
   void claim() override { claimed_ = true; }
 
-  std::optional<arch::BranchOrigin> lbr_origin(unsigned /*entry*/) const override { return std::nullopt; }
+  std::optional<arch::BranchOrigin> lbr_origin(unsigned /*entry*/) const override {
+    return std::nullopt;
+  }
   void keep_instruction_lengths() override {}
-  std::optional<unsigned> instruction_length(Address /*address*/) const override { return std::nullopt; }
+  std::optional<unsigned> instruction_length(Address /*address*/) const override {
+    return std::nullopt;
+  }
   bool is_watched() const override { return false; }
   void announce(arch::Decision /*decision*/) override {}
 

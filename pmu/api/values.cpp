@@ -15,7 +15,8 @@ std::size_t position_of(std::string_view name, const Names& names, std::string_v
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (text::same_name(names[index], name)) return index;
   }
-  throw std::invalid_argument(cat("unknown ", what, ' ', text::quote(name), text::did_you_mean(name, names)));
+  throw std::invalid_argument(
+      cat("unknown ", what, ' ', text::quote(name), text::did_you_mean(name, names)));
 }
 
 }  // namespace
@@ -45,7 +46,8 @@ driver::EventRequest request_from(std::string_view event, const EventOptions& op
   if (options.branches.empty()) return request;
   driver::BranchFilter& filter = request.branches.emplace();
   for (const std::string& word : options.branches)
-    filter.add(static_cast<driver::BranchWord>(position_of(word, driver::branch_word_names, "branch filter")));
+    filter.add(static_cast<driver::BranchWord>(
+        position_of(word, driver::branch_word_names, "branch filter")));
   return request;
 }
 
@@ -56,16 +58,19 @@ int errno_of(driver::Errno error) {
 }
 
 EventSample sample_from(const driver::Sample& sample) {
-  EventSample plain{sample.cycle, sample.ip, sample.mode, sample.exact, sample.period,
-                    sample.data_address, sample.latency, sample.data_source};
+  EventSample plain{sample.cycle,  sample.ip,           sample.mode,    sample.exact,
+                    sample.period, sample.data_address, sample.latency, sample.data_source};
   for (const driver::BranchRecord& branch : sample.branches) {
     const bool known = branch.predicted || branch.mispredicted;
-    plain.branches.push_back({branch.from, branch.to, known ? std::optional(branch.mispredicted) : std::nullopt, branch.cycles});
+    plain.branches.push_back({branch.from, branch.to,
+                              known ? std::optional(branch.mispredicted) : std::nullopt,
+                              branch.cycles});
   }
   return plain;
 }
 
-Schedule schedule_from(const driver::Driver& driver, const driver::OrRefusal<driver::Plan>& outcome) {
+Schedule schedule_from(const driver::Driver& driver,
+                       const driver::OrRefusal<driver::Plan>& outcome) {
   if (const auto* refusal = std::get_if<driver::Refusal>(&outcome))
     return {errno_of(refusal->error), refusal->reason, refusal->conflict};
   Schedule schedule;

@@ -13,6 +13,7 @@ driver::EventRequest request_from(std::string_view event, const EventOptions& op
 
 int errno_of(driver::Errno error);
 EventSample sample_from(const driver::Sample& sample);
-Schedule schedule_from(const driver::Driver& driver, const driver::OrRefusal<driver::Plan>& outcome);
+Schedule schedule_from(const driver::Driver& driver,
+                       const driver::OrRefusal<driver::Plan>& outcome);
 
 }  // namespace pmusim::api

@@ -80,20 +80,6 @@ struct CacheTable {
   bool operator==(const CacheTable&) const = default;
 };
 
-enum class CacheColumn : std::uint8_t {
-  core2,
-  atom,
-  nehalem,
-  westmere,
-  sandy_bridge,
-  ivy_bridge,
-  silvermont,
-  skylake,
-  amd
-};
-CacheTable cache_table(CacheColumn column);
-inline const CacheTable& cache_table(const CacheTable& table) { return table; }
-
 struct Traits {
   std::string name;
   std::string libpfm_name;

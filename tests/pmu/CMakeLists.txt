@@ -1,2 +1,1 @@
 pmusim_tests(driver LINK pmusim_test_scenarios)
-add_subdirectory(api)

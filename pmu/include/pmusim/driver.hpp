@@ -140,7 +140,8 @@ class Driver {
   EventReading read(EventId event);
   /// Its samples since the last call, oldest first.
   std::vector<EventSample> take_samples(EventId event);
-  /// Where `group` would go on an idle PMU, beside events that are `pinned` there. It opens nothing.
+  /// Where `group` would go on an idle PMU, beside events that are `pinned` there. It opens
+  /// nothing.
   Schedule schedule(const std::vector<std::string>& group,
                     const std::vector<std::string>& pinned = {}) const;
 

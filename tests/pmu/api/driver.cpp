@@ -93,7 +93,8 @@ TEST(InstalledDriver, SchedulesWithoutOpening) {
 }
 
 TEST(Decode, SaysWhatACounterWouldCount) {
-  const std::string text = decode("skylake", {{"IA32_PERFEVTSEL0", 0x4100c4}, {"ia32_pmc0", 0xffffff9c}});
+  const std::string text =
+      decode("skylake", {{"IA32_PERFEVTSEL0", 0x4100c4}, {"ia32_pmc0", 0xffffff9c}});
   EXPECT_THAT(text, HasSubstr("overflows after 100 events"));
   EXPECT_THAT(text, testing::ContainsRegex("pmc0 +[^\n]*branches"));
   EXPECT_THROW(decode("skylake", {{"MMCR0", 0}}), std::invalid_argument);
@@ -115,7 +116,9 @@ class Borrowed : public DriverPlatform {
   Cycle now() const override { return machine.now(); }
   std::uint64_t read(RegisterNumber number) override { return machine.read(number); }
   void write(RegisterNumber number, std::uint64_t value) override { machine.write(number, value); }
-  CpuidResult cpuid(std::uint32_t leaf, std::uint32_t /*subleaf*/) override { return machine.cpuid(leaf); }
+  CpuidResult cpuid(std::uint32_t leaf, std::uint32_t /*subleaf*/) override {
+    return machine.cpuid(leaf);
+  }
   std::uint64_t load(Address address) override { return machine.load(address); }
   void store(Address address, std::uint64_t value) override { machine.store(address, value); }
 
@@ -150,7 +153,8 @@ TEST(DriverOnAPlatform, SamplesWithPebsAndTheLbr) {
   EXPECT_EQ(platform.machine.peek("IA32_DS_AREA"), 0x70000000U);
   const EventId event = driver.open("instructions:upp", {.period = 100, .branches = {"any_call"}});
   driver.enable({event});
-  platform.machine.run({.ip = 0x401000, .branch = Branch{.kind = BranchKind::call, .to = 0x402000}});
+  platform.machine.run(
+      {.ip = 0x401000, .branch = Branch{.kind = BranchKind::call, .to = 0x402000}});
   platform.machine.run({.branch = Branch{.kind = BranchKind::jump, .to = 0x403000}});
   platform.machine.run(150);
   const std::vector<EventSample> samples = driver.take_samples(event);
@@ -166,7 +170,8 @@ TEST(DriverOnAPlatform, RefusesWhatItCannotDoThere) {
   Borrowed core2("core2");
   EXPECT_THROW(Driver(core2, {.switches = {{"tick_cycles", 1000}}}), std::invalid_argument);
   Driver driver(core2);
-  EXPECT_EQ(refusal_of([&] { driver.open("cycles", {.period = 99, .branches = {"cond"}}); }), EOPNOTSUPP);
+  EXPECT_EQ(refusal_of([&] { driver.open("cycles", {.period = 99, .branches = {"cond"}}); }),
+            EOPNOTSUPP);
 
   Borrowed unknown("haswell", {.model = 1});
   EXPECT_EQ(refusal_of([&] { Driver(unknown).open("cycles"); }), ENODEV);
