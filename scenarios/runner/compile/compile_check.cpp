@@ -98,8 +98,12 @@ class CheckCompiler {
 
   Matcher counter(const Node& node) const {
     if (node.kind == Kind::null) return {Matcher::Kind::null, node.offset};
-    const std::vector<std::string_view> names(scenario_.cpu->counters.begin(),
-                                              scenario_.cpu->counters.end());
+    std::vector<std::string_view> names(scenario_.cpu->counters.begin(),
+                                        scenario_.cpu->counters.end());
+    if (scenario_.cpu->find_register("IA32_PERF_METRICS") != nullptr) {
+      names.insert(names.end(), {"metric0", "metric1", "metric2", "metric3", "metric4", "metric5",
+                                 "metric6", "metric7"});
+    }
     return word(node, names, "counter");
   }
 
