@@ -41,7 +41,7 @@ class Record {
   const std::vector<Shape>& shapes() const { return shapes_; }
 
   /// `subject` is a pointer of any sort.
-  StateNode of(auto subject) const {
+  StateNode of(const auto& subject) const {
     return object(
         [this] {
           std::vector<std::string> keys;

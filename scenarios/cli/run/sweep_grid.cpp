@@ -50,8 +50,9 @@ Axis parse_axis(const std::string& written) {
   const auto dots = range.find("..");
   const bool is_path = key == "cpu";
   if (is_path || dots == std::string::npos || range.find(',') != std::string::npos) {
-    std::vector<std::string> listed = parse_list(written, range, is_path);
-    return {.key = key, .count = listed.size(), .listed = std::move(listed)};
+    Axis axis{.key = key, .listed = parse_list(written, range, is_path)};
+    axis.count = axis.listed.size();
+    return axis;
   }
   if (range.starts_with('-'))
     throw UsageError(
@@ -104,6 +105,7 @@ std::vector<std::uint64_t> SweepGrid::positions(std::uint64_t point) const {
 std::vector<runner::Override> SweepGrid::settings(std::uint64_t point) const {
   const std::vector<std::uint64_t> at = positions(point);
   std::vector<runner::Override> all;
+  all.reserve(axes_.size());
   for (std::size_t index = 0; index < axes_.size(); ++index)
     all.push_back({axes_[index].key, axes_[index].text(at[index])});
   return all;
