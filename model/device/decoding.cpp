@@ -47,8 +47,8 @@ std::string decode_registers(Device& device, std::span<const RegisterSetting> se
                  ".\n");
     } else if (info->counter) {
       const Counter& counter = *device.hardware().counters()[*info->counter];
-      out += cat("  ", counter.name(), " then holds ", text::hex(counter.value()),
-                 ", and overflows after ", text::counted(counter.room() + 1, "event"), ".\n");
+      out += cat("  ", counter.name(), " then holds ", text::hex(counter.value()), ", and ",
+                 counter.describe_room(), ".\n");
     }
   }
   out += "\nWith these values:\n";
