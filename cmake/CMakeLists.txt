@@ -1,8 +1,8 @@
 include(CMakePackageConfigHelpers)
 
-install(TARGETS pmusim_api pmusim_interleave EXPORT pmusim-targets
+install(TARGETS pmusim_api pmusim_driver_api pmusim_interleave EXPORT pmusim-targets
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY ../model/include/pmusim TYPE INCLUDE)
+install(DIRECTORY ../model/include/pmusim ../pmu/include/pmusim TYPE INCLUDE)
 # A file of its own, which is read only where SystemC's headers are installed.
 install(TARGETS pmusim_systemc EXPORT pmusim-systemc-targets)
 
@@ -39,7 +39,7 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/pmusim-config.cmake"
 file(RELATIVE_PATH pc_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"
      "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 get_target_property(systemc_definition pmusim_systemc INTERFACE_COMPILE_DEFINITIONS)
-foreach(module pmusim pmusim-systemc)
+foreach(module pmusim pmusim-driver pmusim-systemc)
   configure_file(${module}.pc.in ${module}.pc @ONLY)
   install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${module}.pc"
           DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

@@ -10,7 +10,7 @@ include(exports.cmake)
 pmusim_export(pmusim_api
               CLASSES ClockedPmu Device Explorer Fault Finding Host Machine Pmu RetireInterface
                       RunError Trial
-              FUNCTIONS cpu_names default_timing sc_trace
+              FUNCTIONS cpu_names decode default_timing sc_trace
               SYMBOLS "pmusim_*" "_ZN6pmusimls*" sc_main)
 # abidiff reads the types from the debugging information.
 target_compile_options(pmusim_api PRIVATE $<$<BOOL:${PMUSIM_BUILD_TESTS}>:-g>)

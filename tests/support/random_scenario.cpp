@@ -109,7 +109,7 @@ json random_open(Dice& dice, const model::PmuDescription& cpu, const std::string
 
 std::vector<std::string_view> x86_cpu_names() {
   std::vector<std::string_view> names = model::cpu_names();
-  std::erase(names, "power4");
+  std::erase_if(names, [](std::string_view name) { return name.starts_with("power4"); });
   return names;
 }
 
