@@ -80,9 +80,28 @@ void Recorder::begin(const Work& work) {
   for (const Load& load : work.loads) shape_.add_all(load.latency, load.address, load.source);
 }
 
+/// They ask whether a write puts back a value that was read, and whether it starts a longer period.
+void Recorder::pin_for_monitors(unsigned counter, bool written) {
+  const Counter& now = *device_.hardware().counters()[counter];
+  const bool is_past_overflow = now.room() > now.mask() / 2;
+  Past& past = pasts_[counter];
+  pin(is_past_overflow);
+  if (!written) {
+    if (is_past_overflow) past.saved.push_back(now.value());
+  } else if (is_past_overflow) {
+    pin(now.value() == 0);
+    for (const std::uint64_t saved : past.saved)
+      shape_.add_all(saved < now.value(), now.value() < saved);
+  } else {
+    for (const std::uint64_t period : past.periods) pin((now.room() + 1) / 2 > period);
+    if (device_.in_handler()) past.periods.push_back(now.room() + 1);
+  }
+}
+
 void Recorder::on_access(const happening::Access& access) {
   pin(access.faulted);
   number(access.value);
+  if (access.counter && !access.faulted) pin_for_monitors(*access.counter, access.write);
   if (!access.write) return;
   pin(access.counter ? access.value >> linear_counter_bits : access.value);
   if (access.counter) written_ |= CounterMask{1} << *access.counter;

@@ -8,6 +8,7 @@
 // numbers for each step between their settings, all the runs between them have that shape too.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "model/core/checksum.hpp"
@@ -73,6 +74,12 @@ class Recorder final : public Observer {
     std::optional<std::size_t> wait;  ///< Its place in `waits`.
   };
 
+  /// What the monitors may hold a later write to a counter against.
+  struct Past {
+    std::vector<std::uint64_t> saved;    ///< Values read after an overflow.
+    std::vector<std::uint64_t> periods;  ///< That handlers have loaded.
+  };
+
   /// How often such a body runs depends on how many iterations are skipped, so it has no steps.
   bool in_loop_body() const {
     return unsteady_ != nullptr && unsteady_->in_handler_ == device_.in_handler();
@@ -80,6 +87,7 @@ class Recorder final : public Observer {
   void order(std::uint64_t kind, std::uint64_t detail);
   void slack(std::uint64_t amount);
   void on_access(const happening::Access& access);
+  void pin_for_monitors(unsigned counter, bool written);
   void on_taken(const InterruptFrame& frame);
 
   Device& device_;
@@ -88,6 +96,7 @@ class Recorder final : public Observer {
   Fingerprint print_;
   Cycle last_moment_ = 0;
   CounterMask written_ = 0;
+  std::map<unsigned, Past> pasts_;
   const Unsteady* unsteady_ = nullptr;
   std::vector<Pmi> pending_;
   std::uint64_t raised_ = 0;

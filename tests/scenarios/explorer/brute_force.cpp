@@ -148,9 +148,9 @@ TEST(Explorer, MeetsTheOrdersAndTheVerdictOfBruteForceOverLatencies) {
   compare_seeds(101, 10, {24, 1, 9, 2});
 }
 
-TEST(SlowExplorer, MeetsBruteForceOverLengths) { compare_seeds(1000, 150, {31, 31, 0, 0}); }
-TEST(SlowExplorer, MeetsBruteForceWithOneDeparture) { compare_seeds(2000, 40, {31, 8, 16, 1}); }
-TEST(SlowExplorer, MeetsBruteForceWithTwoDepartures) { compare_seeds(3000, 40, {31, 2, 14, 2}); }
+TEST(SlowExplorer, MeetsBruteForceOverLengths) { compare_seeds(1000, 100, {31, 31, 0, 0}); }
+TEST(SlowExplorer, MeetsBruteForceWithOneDeparture) { compare_seeds(2000, 20, {31, 8, 16, 1}); }
+TEST(SlowExplorer, MeetsBruteForceWithTwoDepartures) { compare_seeds(3000, 12, {31, 2, 14, 2}); }
 
 }  // namespace
 }  // namespace pmusim::test

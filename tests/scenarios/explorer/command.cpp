@@ -63,6 +63,19 @@ TEST_F(Explore, NoPmiKeepsAUsualLatencyThatIsOutsideTheGivenRange) {
       1);
 }
 
+TEST_F(Explore, AWarningThatNeedsOneExactCountIsFound) {
+  // The counter is restored to 17, which is the value that was saved only if the work was 117.
+  write("saved.json", R"({"cpu": "skylake", "params": {"work": 0},
+    "on_pmi": [{"write": "IA32_PMC0", "value": -100}, {"write": "IA32_PERF_GLOBAL_OVF_CTRL", "value": 1},
+               {"write": "LVTPC", "value": "0x400"}],
+    "steps": [{"write": "LVTPC", "value": "0x400"}, {"write": "IA32_PMC0", "value": -100},
+              {"write": "IA32_PERFEVTSEL0", "value": "0x51003c"}, {"run": "work"}, {"read": "IA32_PMC0"},
+              {"run": 99, "mode": "kernel"}, {"write": "IA32_PMC0", "value": 17}, {"run": 500}]})");
+  EXPECT_THAT(
+      as_json("saved.json --strict --departures 0 --vary params.work=0..400").value("replay", ""),
+      HasSubstr("params.work=117"));
+}
+
 TEST_F(Explore, SkipsValuesUnlessToldNotTo) {
   const json few = as_json("skid.json"), all = as_json("skid.json --every-value");
   EXPECT_EQ(few["orders"], all["orders"]);
