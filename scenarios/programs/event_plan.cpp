@@ -15,7 +15,7 @@ std::optional<std::string> obstacle_to(MeasuredEvent& event, const driver::Event
   event.needs = {system, event.encoding};
   if (!spec.modifiers.user) return "no kernel runs here; `pmusim boot` runs one";
   if (!event.needs.can_be_fed) {
-    return "a program feeds only cycles, instructions, uops, branches, and accesses to memory";
+    return "nothing in the model of a program's work feeds it";
   }
   if (event.needs.is_load_latency && !options.sampling) return "load latency can only be sampled";
   if (event.needs.caches && options.available != Detail::memory) {

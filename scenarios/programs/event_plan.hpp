@@ -4,6 +4,7 @@
 #include "pmu/core/driver.hpp"
 #include "scenarios/programs/event_list.hpp"
 #include "scenarios/programs/event_needs.hpp"
+#include "scenarios/programs/event_rate.hpp"
 #include "scenarios/programs/pipeline/pipeline.hpp"
 
 namespace pmusim::program {
@@ -43,6 +44,7 @@ struct MeasuredEvent {
   std::optional<driver::EventRequest> request{};
   driver::Encoding encoding{};
   EventNeeds needs{};
+  EventRate rate{};
   std::optional<std::string> unsupported{};  ///< Why, as a sentence without its full stop.
   driver::Reading total{};                   ///< Of the threads that have ended.
 };

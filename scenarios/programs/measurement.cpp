@@ -128,25 +128,17 @@ void Measurement::on_progress() {
   if (running_seat_) follow_frequency(*running_seat_);
 }
 
-/// Goes by each event's rate over the whole run so far, which soon settles.
 void Measurement::follow_frequency(std::size_t seat) {
-  const Cycle worked = task_clock_ + device().workload_cycles() - clock_started_;
-  if (worked < multiplexing_tick) return;
   for (std::size_t index = 0; index < plan_.events.size(); ++index) {
     MeasuredEvent& event = plan_.events[index];
     if (!event.request || event.needs.counts_cycles || event.spec().period) continue;
     const driver::Event& open = *driver_.find(name_of(index, seat));
-    const driver::Reading reading = driver_.peek(open);
-    const auto real = [](std::uint64_t number) { return static_cast<double>(number); };
-    const Cycle running = event.total.running_cycles + reading.running_cycles;
-    if (running == 0) continue;
-    const double count = real(event.total.count + reading.count) *
-                         real(event.total.enabled_cycles + reading.enabled_cycles) / real(running);
-    const double samples = real(worked) / real(plan_.options.sampling->period);
-    // Odd, so as not to keep step with most loops. A new period starts the count again.
-    const std::uint64_t period = static_cast<std::uint64_t>(count / samples) | 1;
+    event.rate.observe(task().thread, driver_.peek(open).count, device().workload_cycles(),
+                       plan_.options.sampling->period);
     const std::uint64_t old = open.request.period;
-    if (std::max(period, old) - std::min(period, old) <= old / 8) continue;
+    const std::uint64_t period = event.rate.period().value_or(old);
+    // A new period starts the count again, so a small change is not worth it.
+    if (std::max(period, old) - std::min(period, old) <= old / 4) continue;
     if (!driver_.set_period(name_of(index, seat), period)) event.request->period = period;
   }
 }

@@ -43,6 +43,7 @@ std::vector<Option> with_program_options(std::vector<Option> own) {
   own.insert(own.end(),
              {{"cpu", "CPU", "the x86 CPU whose PMU measures (default skylake)", false,
                FileUse::json_input, "skylake"},
+              event_list_option,
               no_smt_option,
               {"caches", "", "model caches and TLBs, even if no event needs them"},
               {"isa", "LEVEL", "x86-64-v3 gives the program AVX2 (default x86-64-v2)"},

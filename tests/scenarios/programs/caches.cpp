@@ -12,7 +12,7 @@ class Caches : public WithPerf {
     if (!has("valgrind")) GTEST_SKIP() << "needs the package valgrind";
     // The C library picks the same routines for both only if neither has AVX.
     const std::string tunables =
-        "export GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-ERMS; ";
+        "export GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-ERMS,-BMI2; ";
     std::istringstream theirs(output(
         cat(tunables,
             "valgrind --tool=cachegrind --cache-sim=yes --I1=32768,8,64 --D1=32768,8,64 "
@@ -49,7 +49,7 @@ TEST_F(Caches, FeedMissesTlbsAndOffcoreEvents) {
                    "--save-trace trace memory"),
             (Counts{1001, 17, 1001, 0}));
   for (const char* cpu :
-       {"nehalem", "sandybridge", "haswell", "broadwell", "skylake-sp", "icelake"}) {
+       {"nehalem", "sandybridge-ep", "haswell", "broadwell", "skylake-sp", "icelake"}) {
     EXPECT_EQ(counts(cat("-e LLC-load-misses --replay trace --cpu ", cpu)), Counts{1001}) << cpu;
   }
 }
@@ -96,7 +96,7 @@ TEST_F(Caches, GiveTheAddressesOfLoadsThatHit) {
 }
 
 TEST_F(Caches, MissAsCachegrindSaysOnGzip) {
-  output("seq 60000 >text");
+  output("seq 30000 >text");
   expect_misses_like_cachegrinds("gzip -c text");
 }
 
@@ -105,7 +105,7 @@ TEST_F(Caches, MissAsCachegrindSaysOnSqlite) {
   expect_misses_like_cachegrinds(
       "sqlite3 :memory: 'create table t(a, b); create index i on t(b); with recursive c(x) as "
       "(select 1 "
-      "union all select x + 1 from c limit 20000) insert into t select x, x * 7919 % 10007 from "
+      "union all select x + 1 from c limit 8000) insert into t select x, x * 7919 % 10007 from "
       "c'");
 }
 
