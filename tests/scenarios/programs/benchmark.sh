@@ -1,26 +1,53 @@
 #!/bin/bash
-# Times `pmusim record -b` and callgrind on gzip, with the same 4 MB of text.
-# Usage: tests/scenarios/programs/benchmark.sh build/pmusim
+# Times `pmusim stat` and `pmusim record` beside valgrind's tools and plain QEMU, in CPU seconds of
+# all their processes. Needs gcc, gzip, perl, sqlite3, valgrind and xz.
+# Usage: tests/scenarios/programs/benchmark.sh build/pmusim [PERCENT OF THE USUAL WORK]
 set -euo pipefail
 pmusim=$(realpath "${1:?name the pmusim to time}")
+percent=${2:-100}
+guests=$(realpath "$(dirname "$0")/guests")
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 cd "$folder"
-export LC_ALL=C TIMEFORMAT='%R %U %S'
+export LC_ALL=C TIMEFORMAT='%U %S'
 
 # Words of a seeded vocabulary, the common ones more often.
-awk 'BEGIN {
+awk -v most=$((40000 * percent)) 'BEGIN {
   srand(1)
   for (w = 0; w < 5000; w++) for (n = 2 + rand() * 7; n > 0; n--) word[w] = word[w] sprintf("%c", 97 + rand() * 26)
-  while (size < 4000000) { w = word[int(5000 ^ rand()) - 1] " "; size += length(w); printf "%s", w }
+  while (size < most) { w = word[int(5000 ^ rand()) - 1] " "; size += length(w); printf "%s", w }
 }' > text
+gcc -nostdlib -static -DROUNDS=$((100 * percent)) "$guests/long-rep.S" -o long-rep
 
-seconds() { { time "$@" gzip -c text > text.gz 2> log; } 2>&1 || { cat log >&2; exit 1; }; }
-ours=$(seconds "$pmusim" record -b --)
-theirs=$(seconds valgrind --tool=callgrind)
-echo "$ours $theirs" | awk '{
-  printf "%-18s %8s %8s\n", "", "CPU", "elapsed"
-  printf "%-18s %7.2fs %7.2fs\n", "pmusim record -b", $2 + $3, $1
-  printf "%-18s %7.2fs %7.2fs\n", "callgrind", $5 + $6, $4
-  printf "%-18s %8.2f %8.2f\n", "ratio", ($2 + $3) / ($5 + $6), $1 / $4
-}'
+gzip=(gzip -c text)
+xz=(xz -1 -c text)
+perl=(perl -e 'for (1 .. 10000 * shift) { $count{$_ * 7919 % 10007} += length "n$_" }' "$percent")
+sqlite3=(sqlite3 :memory: "create table t(a, b); create index i on t(b);
+  with recursive c(x) as (select 1 union all select x + 1 from c limit $((1500 * percent)))
+  insert into t select x, x * 7919 % 10007 from c")
+rep=(./long-rep)
+
+seconds() { { time "$@" > out 2> log; } 2>&1 || { cat log >&2; exit 1; }; }
+
+# row PROGRAM 'OUR OPTIONS' 'THE PEER'
+row() {
+  local -n command=$1
+  local ours theirs
+  # shellcheck disable=SC2086
+  ours=$(seconds "$pmusim" $2 -- "${command[@]}")
+  # shellcheck disable=SC2086
+  theirs=$(seconds $3 "${command[@]}")
+  echo "$ours $theirs" | awk -v program="$1" -v options="$2" -v peer="${3#valgrind --tool=}" '{
+    printf "%-8s %-21s %6.2fs %6.2fs %6.2f  %s\n", program, options, $1 + $2, $3 + $4, ($1 + $2) / ($3 + $4), peer
+  }'
+}
+
+printf '%-8s %-21s %7s %7s %6s  %s\n' program pmusim ours theirs ratio peer
+for program in xz sqlite3 perl; do
+  row $program 'stat -e instructions' 'valgrind --tool=cachegrind --cache-sim=no'
+done
+for program in gzip sqlite3; do
+  row $program 'stat --caches' 'valgrind --tool=cachegrind --cache-sim=yes --branch-sim=yes'
+  row $program 'record -b' 'valgrind --tool=callgrind'
+done
+row rep 'stat -e instructions' qemu-x86_64
