@@ -59,12 +59,15 @@ TEST_F(BareMetal, ASeedFindsThePlantedRaceAndReplaysIt) {
   EXPECT_THAT(found.err, HasSubstr(with_seed()));
 
   for (const std::string name : {"first", "second"}) {
-    const auto again = boot("race", with_seed() + " --timeline " + name + " --vcd " + name + ".vcd --from-pmi 1");
+    const auto again =
+        boot("race", with_seed() + " --timeline " + name + " --vcd " + name + ".vcd --from-pmi 1");
     EXPECT_EQ(again.status, 3);
     EXPECT_EQ(again.out, found.out);
   }
   EXPECT_EQ(shop.read("first"), shop.read("second"));
-  EXPECT_THAT(shop.read("first"), ContainsRegex("^ *[0-9]+  overflow .*IA32_PERF_GLOBAL_CTRL[^\n]* in close_session\n"));
+  EXPECT_THAT(
+      shop.read("first"),
+      ContainsRegex("^ *[0-9]+  overflow .*IA32_PERF_GLOBAL_CTRL[^\n]* in close_session\n"));
   EXPECT_THAT(shop.read("first.vcd"), HasSubstr("close_session"));
 }
 

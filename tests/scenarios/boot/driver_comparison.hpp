@@ -9,6 +9,9 @@
 
 namespace pmusim::test {
 
+/// Debian's kernel puts any event on any of this CPU's counters, and so draws `wrong-counter`.
+inline bool linux_ignores_constraints(const std::string& cpu) { return cpu == "amd-fam15h"; }
+
 class DriverComparison {
  public:
   explicit DriverComparison(const model::PmuDescription& cpu);

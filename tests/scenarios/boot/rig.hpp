@@ -35,7 +35,8 @@ class LinuxRig : public BootRig {
   void SetUp() override {
     BootRig::SetUp();
     if (IsSkipped()) return;
-    if (shell("ls \"${XDG_CACHE_HOME:-$HOME/.cache}\"/pmusim/kernel/*/boot/vmlinuz-*").status != 0) {
+    if (shell("ls \"${XDG_CACHE_HOME:-$HOME/.cache}\"/pmusim/kernel/*/boot/vmlinuz-*").status !=
+        0) {
       GTEST_SKIP() << "needs Debian's kernel; `pmusim boot -- true` fetches it";
     }
     if (shell("command -v perf").status != 0) GTEST_SKIP() << "needs the package linux-perf";

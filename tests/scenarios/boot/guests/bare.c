@@ -34,7 +34,9 @@ static inline __attribute__((always_inline)) void write_apic(u32 offset, u32 val
   *(volatile u32*)(0xfee00000 + offset) = value;
 }
 
-static void out(unsigned short port, u8 value) { __asm__ volatile("outb %0, %1" : : "a"(value), "d"(port)); }
+static void out(unsigned short port, u8 value) {
+  __asm__ volatile("outb %0, %1" : : "a"(value), "d"(port));
+}
 
 static void print_number(u32 value) {
   if (value >= 10) print_number(value / 10);

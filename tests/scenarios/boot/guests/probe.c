@@ -74,7 +74,8 @@ static u64 msr(unsigned number) {
 static void print_counters(void) {
   static const unsigned fixed_codes[] = {0xc0, 0x3c, 0x300, 0x400};
   const u64 enabled = 1 << 22;
-  const int extended = __builtin_cpu_is("amd") && pread(open("/dev/cpu/0/msr", O_RDONLY), &(u64){0}, 8, 0xc0010200) == 8;
+  const int extended = __builtin_cpu_is("amd") &&
+                       pread(open("/dev/cpu/0/msr", O_RDONLY), &(u64){0}, 8, 0xc0010200) == 8;
   for (unsigned n = 0; n < 8; ++n) {
     const u64 select = __builtin_cpu_is("intel") ? msr(0x186 + n)
                        : extended                ? (n < 6 ? msr(0xc0010200 + 2 * n) : 0)
