@@ -84,8 +84,8 @@ struct Traits {
   std::string name;
   std::string libpfm_name;
   unsigned family = 6;
-  std::vector<unsigned> models{};  ///< Empty for every model of the family.
   bool amd = false;
+  std::vector<unsigned> models{};  ///< Empty for every model of the family.
 
   // The driver asks CPUID and IA32_PERF_CAPABILITIES for each of these that is not given.
   std::optional<unsigned> perfmon{};
@@ -101,8 +101,8 @@ struct Traits {
   std::vector<Constraint> constraints{};
   std::vector<PeriodFloor> period_floors{};
   unsigned topdown_metrics = 0;  ///< How many bytes of IA32_PERF_METRICS are in use.
-  std::string paired_events{};   ///< AMD: patterns of those that take two counters.
   bool host_and_guest = false;   ///< AMD: a select has the HostOnly and GuestOnly bits.
+  std::string paired_events{};   ///< AMD: patterns of those that take two counters.
 
   std::vector<std::uint64_t> offcore_codes{};  ///< The event of each MSR_OFFCORE_RSP.
   std::uint64_t offcore_bits = 0;
