@@ -33,6 +33,11 @@ EventNeeds::EventNeeds(const model::System& system, const driver::Encoding& enco
     caches = is_metric;
     return;
   }
+  if (code == chip.auxiliary_code) {
+    // It need only be there, for the sake of the event of load latency.
+    can_be_fed = true;
+    return;
+  }
   if (code == chip.load_latency_code) {
     can_be_fed = caches = is_per_instruction = is_load_latency = true;
     return;

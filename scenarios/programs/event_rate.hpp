@@ -15,7 +15,7 @@ class EventRate {
     if (thread == thread_ && count >= last_count_) {
       const auto elapsed = static_cast<double>(cycles - last_cycles_);
       // It remembers about four samples' time.
-      const double kept = std::max(0.5, 1 - elapsed / (4 * static_cast<double>(between_samples)));
+      const double kept = std::max(0.0, 1 - elapsed / (4 * static_cast<double>(between_samples)));
       count_ = count_ * kept + static_cast<double>(count - last_count_);
       samples_ = samples_ * kept + elapsed / static_cast<double>(between_samples);
     }

@@ -22,8 +22,8 @@ std::vector<std::string> Ending::omissions() const {
         "counted; save the trace again to have it");
   }
   if (unfollowed != 0) {
-    std::vector<std::string> names;
-    for (const std::string& name : named_unfollowed) names.push_back(text::printable(name, 400));
+    std::vector<std::string> names = named_unfollowed;
+    for (std::string& name : names) name = text::printable(name, 400);
     all.push_back(cat(text::counted(unfollowed, "program"), unfollowed == 1 ? " was" : " were",
                       " not followed or counted: ", text::listed(names)));
   }

@@ -31,7 +31,7 @@ std::string call_graph_method(const Arguments& arguments) {
   const auto written = arguments.get("call-graph");
   if (!written) return arguments.has("callers") ? "fp" : "";
   // What follows a comma is how much of the stack perf would copy, and none is copied here.
-  const std::string method = text::lower(written->substr(0, written->find(',')));
+  std::string method = text::lower(written->substr(0, written->find(',')));
   if (method == "lbr") return method;
   if (method == "fp" || method == "dwarf") return "fp";
   throw UsageError(cat("--call-graph is fp, dwarf or lbr, not ", text::quote(*written)));

@@ -35,7 +35,8 @@ struct Lookup {
   template <class Raise>
   void miss_signals(const Raise& raise) const {
     using enum Signal;
-    using namespace model::signals;
+    using model::signals::llc_fetches, model::signals::llc_fetch_misses;
+    using model::signals::llc_rfos, model::signals::llc_rfo_misses;
     if (tlb_miss) raise(by_kind(dtlb_load_misses, dtlb_store_misses, itlb_load_misses));
     if (level == Level::l1) return;
     raise(by_kind(l1d_load_misses, l1d_store_misses, l1i_load_misses));

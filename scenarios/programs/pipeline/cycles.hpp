@@ -24,7 +24,7 @@ void run_miss(model::Core& core, std::uint8_t slots, const Lookup& miss, Address
 struct CycleBatch {
   static constexpr std::uint32_t usual = 2048;
   static constexpr std::uint32_t capacity =
-      usual + Block::most_instructions + 2 * mispredict_penalty;
+      usual + Block::most_instructions + std::size_t{2} * mispredict_penalty;
 
   /// `slots` is 0 without the memory model, and then there are no hits either.
   void run(model::Core& core, std::uint8_t slots);

@@ -15,14 +15,18 @@ using News = Message::News;
 
 constexpr std::uint64_t messages_in_a_turn = 200'000;
 constexpr auto nap = 100us;
-constexpr auto longest_nap = 5ms;
+constexpr auto longest_nap = 3ms;
 constexpr auto between_roll_calls = 2ms;
-/// A thread that is silent for so many naps may be waiting, inside QEMU, for one whose ring is
-/// full.
-constexpr unsigned naps_of_patience = 20;
+/// A thread that is silent for so many naps, each twice the last, may be waiting, inside QEMU, for
+/// one whose ring is full.
+constexpr unsigned naps_of_patience = 4;
 
 bool exists(ThreadId process) {
   return kill(static_cast<pid_t>(process), 0) == 0 || errno != ESRCH;
+}
+
+bool is_either(std::optional<std::int64_t> call, std::int64_t one, std::int64_t other) {
+  return call == one || call == other;
 }
 
 /// Slower than `exists`, but false for one that its parent has yet to wait for.
@@ -48,7 +52,7 @@ Ending RingReader::read_to_the_end() {
       idle_nap = nap;
     } else {
       std::this_thread::sleep_for(idle_nap);
-      if (idle_nap < longest_nap) idle_nap += nap;
+      if (idle_nap < longest_nap) idle_nap *= 2;
     }
   }
   const int status = emulator_.wait_status();
@@ -87,7 +91,7 @@ bool RingReader::take_turn(std::size_t ring) {
     if (count == helping || left == 0) continue;
     if (threads_[ring]->follower.system_call() || ++naps > naps_of_patience) break;
     // Staying on the writer's heels would slow both.
-    std::this_thread::sleep_for(nap);
+    std::this_thread::sleep_for(nap * (1U << (naps - 1)));
   }
   return left != messages_in_a_turn;
 }
@@ -215,7 +219,7 @@ void RingReader::end_image(ImageIndex index) {
   for (const std::size_t ring : rings_of(index)) {
     if (!threads_[ring]) continue;
     const auto call = threads_[ring]->follower.system_call();
-    if (last_call != system_call::execve && last_call != system_call::exit_group) last_call = call;
+    if (!is_either(last_call, system_call::execve, system_call::exit_group)) last_call = call;
     if (successor == 0 || threads_[ring]->task != leader) {
       end_thread(ring);
     } else {
@@ -240,7 +244,7 @@ void RingReader::note_omission(const Image& image, std::optional<std::int64_t> l
                                bool is_alive) {
   std::string_view obstacle = image.obstacle.get();
   if (obstacle.empty() && is_alive) {
-    ending_.left_running += last_call != system_call::exit_group && last_call != system_call::exit;
+    ending_.left_running += !is_either(last_call, system_call::exit_group, system_call::exit);
     return;
   }
   if (obstacle.empty() && last_call == system_call::execve) obstacle = "it ended as QEMU started";

@@ -89,6 +89,13 @@ TEST_F(Caches, GiveTheAddressesAndSourcesOfSlowLoads) {
   }
 }
 
+TEST_F(Caches, GiveSlowLoadsBehindTheAuxiliaryEvent) {
+  output(
+      "pmusim record --cpu sapphirerapids -d -e '{mem-loads-aux,cpu/mem-loads,ldlat=30/pp}' -c 37 "
+      "memory");
+  EXPECT_EQ(perf("script -F ip,sym", "grep -c far"), "27\n");
+}
+
 TEST_F(Caches, GiveTheAddressesOfLoadsThatHit) {
   output("pmusim record -d -e cpu/mem-loads,ldlat=3/pp -c 101 memory");
   EXPECT_EQ(perf("script -F ip", "wc -l"), cat(15000 / 101, '\n'));

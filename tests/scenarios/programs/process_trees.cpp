@@ -106,7 +106,9 @@ TEST_F(ProcessTree, EndsWithItsFirstProcessAndLetsTheOthersGoOn) {
   EXPECT_THAT(result, ContainsRegex("Incomplete: 1 process outlived the command.*\n999\n$"));
 }
 
-TEST_F(ProcessTree, UsesThePlacesOfFinishedProcessesAgain) {
+using SlowProcessTree = ProcessTree;
+
+TEST_F(SlowProcessTree, UsesThePlacesOfFinishedProcessesAgain) {
   EXPECT_THAT(
       output("pmusim stat -o - sh -c 'i=0; while [ $i -lt 1100 ]; do (:); i=$((i+1)); done'"),
       HasSubstr("the counts are of 1,101 processes"));

@@ -68,9 +68,11 @@ class Channel {
   }
 
   void wait_until_all_is_read() {
+    unsigned naps = 0;
     for (std::size_t index = 0; index < shared_->rings_used; ++index) {
       const Ring& ring = shared_->threads[index];
-      while (shared_->owners[index] == image_ + 1 && ring.read < ring.written && is_read()) nap();
+      while (shared_->owners[index] == image_ + 1 && ring.read < ring.written && is_read())
+        nap(naps);
     }
   }
 
@@ -126,7 +128,8 @@ class Channel {
   };
   using Places = std::array<std::atomic<std::uint32_t>, SharedMemory::most_threads>;
 
-  static void nap() { usleep(100); }
+  /// Ever longer, since on a busy machine the waking up would cost more than the work.
+  static void nap(unsigned& naps) { usleep(100U << std::min(naps++, 5U)); }
   static Ring& unread() {
     static Ring ring;
     return ring;
@@ -144,7 +147,8 @@ class Channel {
   template <class AnyRing>
   void wait_for_room(AnyRing& ring) const {
     const std::uint64_t written = ring.written;
-    while (ring.read + AnyRing::size / 2 < written && is_read()) nap();
+    unsigned naps = 0;
+    while (ring.read + AnyRing::size / 2 < written && is_read()) nap(naps);
     ring.writable = written + AnyRing::size / 2;
   }
   [[gnu::noinline]] void wait_and_send(Ring& ring, std::uint64_t word) {
