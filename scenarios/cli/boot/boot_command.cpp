@@ -60,8 +60,8 @@ boot::BootOptions boot_options(const Arguments& arguments) {
   }
   const auto qemu = arguments.all("qemu");
   boot::BootOptions options{.cpu_name = arguments.required("cpu"),
-                            .smt = !arguments.has("no-smt"),
                             .cpu = chosen_cpu(arguments),
+                            .smt = !arguments.has("no-smt"),
                             .avx2 = isa == "x86-64-v3",
                             .kernel = arguments.get("kernel"),
                             .initrd = arguments.get("initrd"),
@@ -73,8 +73,8 @@ boot::BootOptions boot_options(const Arguments& arguments) {
                             .timeline = arguments.get("timeline"),
                             .vcd = arguments.get("vcd"),
                             .window = vcd_window(arguments),
-                            .dialect = vcd_dialect(arguments),
                             .muted = muted_kinds(arguments),
+                            .dialect = vcd_dialect(arguments),
                             .verbose = arguments.has("verbose"),
                             .timeout = run_options(arguments).limits.time};
   choose_latency(arguments, options);

@@ -113,7 +113,7 @@ class Launcher {
         SessionPlan first = plan_;
         first.save = SavedMachine{folder};
         Outcome outcome = run_session(std::move(first), options_, patience_);
-        if (!outcome.failure.empty()) throw outcome;
+        if (!outcome.failure.empty()) throw Outcome(std::move(outcome));
       });
     } catch (const Outcome& failed) {
       return failed;

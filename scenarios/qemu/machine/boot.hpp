@@ -23,8 +23,8 @@ struct BootOptions {
   using Path = std::optional<std::filesystem::path>;
 
   std::string cpu_name;  ///< Or the path of its file.
-  bool smt = true;
   std::shared_ptr<const model::PmuDescription> cpu;
+  bool smt = true;
   bool avx2 = false;
   Cycle least_latency = 0, most_latency = 0;
   std::uint64_t seed = 1;
@@ -39,8 +39,8 @@ struct BootOptions {
 
   Path timeline, vcd;
   model::CycleWindow window;
-  model::VcdDialect dialect = model::VcdDialect::gtkwave;
   std::vector<std::string> muted;
+  model::VcdDialect dialect = model::VcdDialect::gtkwave;
   bool verbose = false;
   std::optional<std::chrono::duration<double>> timeout;
   /// Hears, many times a second, what is being waited for; and nothing when the wait is over.

@@ -85,7 +85,7 @@ fs::path find_program(std::string_view name, std::string_view package) {
   const char* const path = std::getenv("PATH");
   std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path program = fs::absolute(fs::path(folder) / name);
+    fs::path program = fs::absolute(fs::path(folder) / name);
     if (access(program.c_str(), X_OK) == 0 && fs::is_regular_file(program)) return program;
   }
   throw BootError(text::cat("boot needs ", name, " on PATH; install the package ", package));

@@ -1,3 +1,4 @@
+#include "model/arch/text.hpp"
 #include "tests/scenarios/boot/rig.hpp"
 
 namespace pmusim::test {
@@ -59,8 +60,8 @@ TEST_F(BareMetal, ASeedFindsThePlantedRaceAndReplaysIt) {
   EXPECT_THAT(found.err, HasSubstr(with_seed()));
 
   for (const std::string name : {"first", "second"}) {
-    const auto again =
-        boot("race", with_seed() + " --timeline " + name + " --vcd " + name + ".vcd --from-pmi 1");
+    const auto again = boot(
+        "race", text::cat(with_seed(), " --timeline ", name, " --vcd ", name, ".vcd --from-pmi 1"));
     EXPECT_EQ(again.status, 3);
     EXPECT_EQ(again.out, found.out);
   }

@@ -19,11 +19,12 @@ using text::hex_digits;
 
 /// What Linux says where our driver differs. docs/boot.md gives the reasons.
 const std::map<std::string, std::string> known_differences{
-    {"nehalem branch-misses", "fits 7f89"},      {"silvermont bus-cycles", "fits 13c"},
-    {"silvermont LLC-load-misses", "refused"},   {"silvermont iTLB-load-misses", "fits 40205"},
-    {"amd-fam10h cache-references", "fits 77d"}, {"amd-fam10h cache-misses", "fits 77e"},
-    {"amd-fam15h cache-references", "fits 77d"}, {"amd-fam15h cache-misses", "fits 77e"},
-    {"amd-fam15h node-loads", "fits b8e9"},      {"amd-fam15h node-load-misses", "fits 98e9"}};
+    {"nehalem branch-misses", "fits 7f89"},        {"westmere bus-cycles", "refused"},
+    {"silvermont bus-cycles", "fits 13c"},         {"silvermont LLC-load-misses", "refused"},
+    {"silvermont iTLB-load-misses", "fits 40205"}, {"amd-fam10h cache-references", "fits 77d"},
+    {"amd-fam10h cache-misses", "fits 77e"},       {"amd-fam15h cache-references", "fits 77d"},
+    {"amd-fam15h cache-misses", "fits 77e"},       {"amd-fam15h node-loads", "fits b8e9"},
+    {"amd-fam15h node-load-misses", "fits 98e9"}};
 
 /// Each code in order, with the filter of an offcore event in place of its choice of register.
 std::string describe(const std::vector<std::uint64_t>& codes,

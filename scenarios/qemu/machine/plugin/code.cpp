@@ -38,23 +38,23 @@ bool may_be_one_of(Bytes bytes, std::initializer_list<std::uint8_t> second_opcod
 }
 
 GuestBlock::Ending ending_of(const ZydisDecodedInstruction& instruction) {
-  using enum GuestBlock::Ending;
+  using Ending = GuestBlock::Ending;
   constexpr ZydisInstructionAttributes repeated =
       ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
   const ZydisMnemonic mnemonic = instruction.mnemonic;
   const ZydisInstructionCategory category = instruction.meta.category;
   if (mnemonic == ZYDIS_MNEMONIC_IRET || mnemonic == ZYDIS_MNEMONIC_IRETD ||
       mnemonic == ZYDIS_MNEMONIC_IRETQ) {
-    return interrupt_return;
+    return Ending::interrupt_return;
   }
-  if (mnemonic == ZYDIS_MNEMONIC_HLT) return halt;
-  if (category == ZYDIS_CATEGORY_INTERRUPT) return trap;
+  if (mnemonic == ZYDIS_MNEMONIC_HLT) return Ending::halt;
+  if (category == ZYDIS_CATEGORY_INTERRUPT) return Ending::trap;
   if (category == ZYDIS_CATEGORY_SYSCALL || category == ZYDIS_CATEGORY_SYSRET ||
       instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) {
-    return far_branch;
+    return Ending::far_branch;
   }
-  if (program::qemu::branch_kind(instruction)) return near_branch;
-  return (instruction.attributes & repeated) != 0 ? repeat : plain;
+  if (program::qemu::branch_kind(instruction)) return Ending::near_branch;
+  return (instruction.attributes & repeated) != 0 ? Ending::repeat : Ending::plain;
 }
 
 Eviction eviction_at(Eviction::Kind kind, const Decoded& decoded) {

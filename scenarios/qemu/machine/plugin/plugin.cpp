@@ -2,6 +2,7 @@
 // before it does, and no exception may pass out of one.
 #include <unistd.h>
 
+#include <bit>
 #include <deque>
 
 #include "model/arch/text.hpp"
@@ -53,9 +54,7 @@ auto guarded(const Call& call) -> decltype(call()) {
   }
 }
 
-void* as_data(std::uintptr_t number) {
-  return reinterpret_cast<void*>(number);
-}  // NOLINT(performance-no-int-to-ptr)
+void* as_data(std::uintptr_t number) { return std::bit_cast<void*>(number); }
 
 void on_pause() {
   guarded([] { machine->cpu().on_pause(); });
