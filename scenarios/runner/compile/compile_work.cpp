@@ -164,7 +164,7 @@ class WorkCompiler {
                [at](Execute& step, Value value) { step.loads[at].latency = value; });
         assign(load.find("address"), {},
                [at](Execute& step, Value value) { step.loads[at].address = value; });
-        assign(load.find("source"), {0, 0x3f},
+        assign(load.find("source"), {0, 0xff},
                [at](Execute& step, Value value) { step.loads[at].source = narrow(value); });
       }
     }

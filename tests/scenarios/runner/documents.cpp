@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 #include <set>
+#include <sstream>
 
 #include "model/arch/names.hpp"
 #include "model/arch/text.hpp"
@@ -53,7 +54,7 @@ TEST(Schema, OffersExactlyTheParsersWords) {
   const auto offered = [](const char* pointer) {
     return schema().at(json::json_pointer(pointer)).at("enum").get<Words>();
   };
-  EXPECT_EQ(offered("/properties/cpu"), words(model::cpu_names()));
+  EXPECT_EQ(offered("/properties/cpu/anyOf/0"), words(model::cpu_names()));
   EXPECT_EQ(offered("/definitions/step_branch/properties/branch"), words(arch::branch_kind_names));
   EXPECT_EQ(offered("/definitions/step_open/properties/error"), words(driver::errno_names));
   EXPECT_EQ(offered("/definitions/step_open/properties/branches/anyOf/0"),
@@ -66,7 +67,7 @@ TEST(Schema, AcceptsTheLibraryAndRejectsAMisspeltKey) {
   std::string instances;
   for (const auto& entry :
        std::filesystem::recursive_directory_iterator(in_tree("scenarios/library"))) {
-    if (entry.path().extension() != ".json") continue;
+    if (entry.path().extension() != ".json" || entry.path().stem().extension() == ".cpu") continue;
     const std::string name =
         cat(entry.path().parent_path().filename().string(), '-', entry.path().filename().string());
     shop.write(name, json::parse(read_file(entry.path()), nullptr, true, true).dump());
@@ -79,14 +80,56 @@ TEST(Schema, AcceptsTheLibraryAndRejectsAMisspeltKey) {
   EXPECT_EQ(shop.shell(validate + " -i wrong").status, 1);
 }
 
-TEST(Manual, NamesEveryKeyOfAScenario) {
-  const std::string page = read_file(in_tree("docs/scenarios.md"));
-  Words keys = words(grammar::scenario_keys);
-  for (const auto& step : grammar::step_keys()) keys.merge(words(step));
-  for (const std::string& key : keys) {
-    EXPECT_TRUE(page.find(cat('`', key, '`')) != std::string::npos ||
-                page.find(cat('"', key, '"')) != std::string::npos)
-        << key;
+/// A part of a page, from one heading to the next.
+struct Section {
+  std::vector<std::string> rows;
+  std::string prose;
+};
+
+std::vector<Section> sections_of(const std::string& page) {
+  std::vector<Section> sections(1);
+  std::istringstream lines(read_file(in_tree(page)));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("## ")) sections.emplace_back();
+    if (line.starts_with("| ")) {
+      sections.back().rows.push_back(line);
+    } else {
+      sections.back().prose += line + ' ';
+    }
+  }
+  return sections;
+}
+
+bool mentions(std::string_view words, std::string_view key) {
+  return words.find(cat('`', key, '`')) != std::string_view::npos ||
+         words.find(cat('"', key, "\":")) != std::string_view::npos;
+}
+
+std::string first_cell(const std::string& row) { return row.substr(0, row.find(" | ")); }
+
+TEST(Manual, HasARowForEachSettingOfAScenario) {
+  std::string cells;
+  for (const Section& section : sections_of("docs/scenarios.md")) {
+    if (!section.prose.starts_with("## Settings")) continue;
+    for (const std::string& row : section.rows) cells += first_cell(row);
+  }
+  for (const std::string_view key : grammar::scenario_keys)
+    EXPECT_TRUE(mentions(cells, key)) << key;
+}
+
+TEST(Manual, GivesEachStepsOptionsInItsRowOrBesideItsTable) {
+  const std::vector<Section> sections = sections_of("docs/scenarios.md");
+  for (const auto& keys : grammar::step_keys()) {
+    const std::string start = cat("`{\"", keys.front(), "\":");
+    std::string account;
+    for (const Section& section : sections) {
+      if (section.prose.find(start) != std::string::npos) account += section.prose;
+      for (const std::string& row : section.rows) {
+        if (first_cell(row).find(start) != std::string::npos) account += row + section.prose;
+      }
+    }
+    for (const std::string_view key : keys)
+      EXPECT_TRUE(mentions(account, key)) << keys.front() << " has " << key;
   }
 }
 
@@ -119,17 +162,21 @@ std::string cpu_row(std::string_view name) {
   for (const char* end : {"front", "back"}) {
     if (opens(cat(R"("event": "stalled-cycles-)", end, "end\""))) stalls.emplace_back(end);
   }
+  const bool is_x86 = cpu.identity.architecture == arch::Architecture::x86;
+  const auto lbr_format = x86::Capabilities::lbr_format.of(capabilities.value_or(0));
+  const std::string lbr = !capabilities ? "LbrExtV2"
+                          : lbr_format == x86::LbrFormat::architectural
+                              ? "architectural"
+                              : cat("format ", lbr_format);
   const std::vector<std::string> cells{
       cat('`', name, '`'),
-      or_dash(capabilities.has_value(), cat(cpu.identity.model)),
+      or_dash(is_x86, cat(cpu.identity.family, ", ", cpu.identity.model)),
       or_dash(capabilities.has_value(), cat(x86::Cpuid::version.of(leaf.eax))),
       cat(general(true), general(false) != general(true) ? cat(" (", general(false), ')') : "",
           fixed > 0 ? cat(" + ", fixed) : ""),
       cat(width),
-      or_dash(capabilities.has_value(),
-              cat(count_registers("_TO_IP"), ", format ",
-                  x86::Capabilities::lbr_format.of(capabilities.value_or(0)))),
-      or_dash(count_registers("LBR_SELECT") > 0,
+      or_dash(count_registers("_TO_IP") > 0, cat(count_registers("_TO_IP"), ", ", lbr)),
+      or_dash(count_registers("LBR_SELECT") + count_registers("LBR_CTL") > 0,
               opens(R"("event": "cycles", "branches": "call_stack")") ? "call stack" : "yes"),
       or_dash(opens(R"("event": "cycles:pp")"),
               cat("format ", x86::Capabilities::pebs_format.of(capabilities.value_or(0)))),
