@@ -34,16 +34,16 @@ struct Lookup {
   /// Calls `raise` with each further signal that it raises, once.
   template <class Raise>
   void miss_signals(const Raise& raise) const {
-    using enum Signal;
     using model::signals::llc_fetches, model::signals::llc_fetch_misses;
     using model::signals::llc_rfos, model::signals::llc_rfo_misses;
-    if (tlb_miss) raise(by_kind(dtlb_load_misses, dtlb_store_misses, itlb_load_misses));
+    if (tlb_miss)
+      raise(by_kind(Signal::dtlb_load_misses, Signal::dtlb_store_misses, Signal::itlb_load_misses));
     if (level == Level::l1) return;
-    raise(by_kind(l1d_load_misses, l1d_store_misses, l1i_load_misses));
-    raise(llc_references);
+    raise(by_kind(Signal::l1d_load_misses, Signal::l1d_store_misses, Signal::l1i_load_misses));
+    raise(Signal::llc_references);
     if (kind != AccessKind::load) raise(kind == AccessKind::store ? llc_rfos : llc_fetches);
     if (level == Level::llc) return;
-    raise(llc_misses);
+    raise(Signal::llc_misses);
     if (kind != AccessKind::load)
       raise(kind == AccessKind::store ? llc_rfo_misses : llc_fetch_misses);
   }
