@@ -35,7 +35,7 @@ model::SystemOptions system_options(const MachineOptions& options) {
 }  // namespace
 
 Machine::State::State(std::string_view cpu, const MachineOptions& options)
-    : system_(model::describe_cpu({std::string(cpu), options.smt, options.model}),
+    : system_(api::find_cpu({std::string(cpu), options.smt, options.model}),
               system_options(options)) {}
 
 void Machine::State::require_outside_handler(std::string_view call) const {
@@ -88,7 +88,7 @@ void Machine::State::record_vcd(const std::string& path, model::CycleWindow wind
 std::vector<std::string_view> cpu_names() { return model::cpu_names(); }
 
 Timing default_timing(std::string_view cpu) {
-  return model::describe_cpu({std::string(cpu)})->default_timing;
+  return api::find_cpu({std::string(cpu)})->default_timing;
 }
 
 Machine::Machine(std::string_view cpu, const MachineOptions& options)

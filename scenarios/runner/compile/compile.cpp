@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "model/observe/warning_kinds.hpp"
+#include "scenarios/cpus/load.hpp"
 #include "scenarios/runner/compile/grammar.hpp"
 #include "scenarios/runner/compile/step_compiler.hpp"
 
@@ -14,8 +15,8 @@ using text::cat;
 using text::quote;
 
 constexpr std::uint64_t format_version = 1;
-constexpr std::array<std::string_view, 9> settable{
-    "cpu", "model", "smt", "long", "name", "timing", "driver", "params", "pmi_latencies"};
+constexpr std::array<std::string_view, 10> settable{
+    "cpu", "events", "model", "smt", "long", "name", "timing", "driver", "params", "pmi_latencies"};
 
 bool holds_steps(std::string_view key) {
   return key == "steps" || key == "on_pmi" || key == "blocks";
@@ -69,14 +70,18 @@ void apply(const Reader& reader, Node& settings, const Override& change) {
   *target = value;
 }
 
-std::shared_ptr<const model::PmuDescription> read_cpu(Reader& reader, const Node& settings) {
+std::shared_ptr<const model::PmuDescription> read_cpu(Reader& reader, const Node& settings,
+                                                      const Source& source) {
   const Node& name = reader.member(settings, "cpu");
   const Node* const model = settings.find("model");
   const Node* const smt = settings.find("smt");
   model::CpuChoice choice{std::string(reader.string(name)), smt == nullptr || reader.boolean(*smt)};
   if (model != nullptr) choice.model = static_cast<unsigned>(reader.constant(*model, {0, 255}));
+  cpus::Request request{choice};
+  if (!name.overridden) request.folder = std::filesystem::path(source.file()).parent_path();
+  if (const Node* events = settings.find("events")) request.events = reader.string(*events);
   try {
-    auto cpu = model::describe_cpu(choice);
+    auto cpu = cpus::load(request);
     if (model != nullptr && cpu->identity.architecture != arch::Architecture::x86) {
       reader.fail_at_key(*model, cat(cpu->name, " has no CPUID; remove \"model\""));
     }
@@ -146,7 +151,7 @@ void read_settings(Reader& reader, const Node& settings, Scenario& scenario) {
   words("description");
   words("$schema");
   if (const Node* is_long = settings.find("long")) scenario.is_long = reader.boolean(*is_long);
-  scenario.cpu = read_cpu(reader, settings);
+  scenario.cpu = read_cpu(reader, settings, *scenario.source);
   const Node* timing = settings.find("timing");
   scenario.timing = timing != nullptr ? read_timing(reader, *timing, scenario.cpu->default_timing)
                                       : scenario.cpu->default_timing;
