@@ -37,9 +37,9 @@ TEST_F(Stat, CountsEachBranchThatASignalInterrupts) {
   const auto signals = static_cast<std::uint64_t>(
       shell("pmusim stat -x, -e instructions,branches,br_inst_retired.near_taken -o out alarm")
           .status);
-  ASSERT_GT(signals, 0);
   // The status holds only the low byte of the number of signals.
   const std::uint64_t all = (number("cut -d, -f1 out") - 15000016) / 4;
+  ASSERT_GT(all, 0);
   EXPECT_EQ(all % 256, signals);
   EXPECT_EQ(output("cut -d, -f1 out"),
             cat(15000016 + 4 * all, '\n', 12000003 + 2 * all, '\n', 11999999 + all, '\n'));
