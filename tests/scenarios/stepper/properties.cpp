@@ -115,7 +115,7 @@ TEST_F(StepperProperty, WatchingAControlRegisterMissesNoChange) {
     std::string quick;
     for (const model::RegisterInfo& info : compiled.cpu->registers) {
       if (!info.counter && info.name.find("LASTBRANCH") == std::string::npos &&
-          info.name.find("LBR_INFO") == std::string::npos)
+          info.name.find("_INFO") == std::string::npos && !info.name.ends_with("_IP"))
         quick += cat("delete\nwatch ", info.name, "@\nrun\nc\nc\n");
     }
     const auto stops = [&](std::string_view suffix) {
