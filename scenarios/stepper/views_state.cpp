@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "model/arch/names.hpp"
+#include "model/device/decoding.hpp"
 #include "model/observe/narration.hpp"
 #include "scenarios/runner/report/register_text.hpp"
 #include "scenarios/runner/report/report.hpp"
@@ -33,7 +34,7 @@ std::string number_text(std::uint64_t value, std::string_view format = "") {
 
 std::string decoded(const Run& run, const model::RegisterInfo& info) {
   const model::Hardware& hardware = run.system().hardware();
-  std::string out = runner::register_text(info, hardware.peek(info.number).value());
+  std::string out = model::register_text(info, hardware.peek(info.number).value());
   if (!info.counter) return out;
   const model::Counter& counter = *hardware.counters()[*info.counter];
   return cat(out, "  ", counter.name(), ' ', counter.describe_room(), '\n');
@@ -138,7 +139,7 @@ std::string counters_text(const Run& run) {
   unsigned index = 0;
   for (const model::Counter* counter : run.system().hardware().counters()) {
     out += cat(text::padded(counter->name(), 7), text::right_aligned(hex(counter->value()), 14),
-               "  ", runner::counter_text(run.system(), index++),
+               "  ", model::counter_text(run.system().device(), index++),
                counter->room() < counter->value() ? "; " + counter->describe_room() : "", '\n');
   }
   return out;
