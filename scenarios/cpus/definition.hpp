@@ -25,7 +25,7 @@ struct Context {
 /// A built-in CPU's, or a file's. Throws as `load` does.
 Definition find_definition(const std::string& name, const Context& context = {});
 /// Throws runner::BadInput. Paths in the file start from its own folder.
-Definition read_definition(runner::Source source, Context context = {});
+Definition read_definition(runner::Source source, const Context& context = {});
 /// Throws std::invalid_argument for a CPU that is no x86.
 Definition definition_of(const model::PmuDescription& cpu);
 std::shared_ptr<const model::PmuDescription> describe(Definition definition,

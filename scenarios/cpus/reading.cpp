@@ -187,7 +187,7 @@ class DefinitionReader {
 
 }  // namespace
 
-Definition read_definition(runner::Source source, Context context) {
+Definition read_definition(runner::Source source, const Context& context) {
   const runner::Document document(std::move(source));
   return DefinitionReader(document, context).read();
 }
