@@ -24,11 +24,8 @@ void set_up(pmusim_explorer* handle, const Call& call) noexcept {
   }
 }
 
-template <class Call>
-pmusim_verdict judge(pmusim_explorer* handle, pmusim_test test, void* context,
-                     const Call& call) noexcept {
-  if (handle == nullptr || !handle->explorer) return PMUSIM_MISUSED;
-  const Explorer::Test wrapped = [=](Machine& machine, Trial& trial) {
+Explorer::Test wrap(pmusim_test test, void* context) {
+  return [=](Machine& machine, Trial& trial) {
     pmusim_machine borrowed;
     borrowed.machine = &machine;
     borrowed.trial = &trial;
@@ -37,9 +34,15 @@ pmusim_verdict judge(pmusim_explorer* handle, pmusim_test test, void* context,
     // A timeline that the test asked for goes with `borrowed`.
     if (!borrowed.streams.empty()) machine.finish();
   };
+}
+
+template <class Call>
+pmusim_verdict judge(pmusim_explorer* handle, pmusim_test test, void* context,
+                     const Call& call) noexcept {
+  if (handle == nullptr || !handle->explorer) return PMUSIM_MISUSED;
   try {
     not_null(test, "test");
-    const Finding finding = call(*handle->explorer, wrapped);
+    const Finding finding = call(*handle->explorer, wrap(test, context));
     handle->report = finding.text();
     handle->token = finding.token();
     return finding.proved() ? PMUSIM_PROVED : finding.failed() ? PMUSIM_FAILED : PMUSIM_INCOMPLETE;

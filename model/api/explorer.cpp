@@ -257,7 +257,11 @@ Finding Explorer::prove(const Test& test) const {
 Finding Explorer::replay(std::string_view token, const Test& test, std::ostream* timeline,
                          const std::string& vcd_path) const {
   const std::string failure = state_->tell(state_->trial_of(token), test, timeline, vcd_path);
-  Finding::State found{{.runs = 1, .orders = {0}}, "The run passes\n", "", true};
+  Finding::State found;
+  found.findings.runs = 1;
+  found.findings.orders.insert(0);
+  found.text = "The run passes\n";
+  found.is_replay = true;
   if (!failure.empty()) {
     found.findings.ending = explore::Ending::failed;
     found.text = "The run fails\n" + failure;

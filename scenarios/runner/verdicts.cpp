@@ -70,8 +70,8 @@ void Verdicts::judge_end(bool strict) {
 
   for (const Warning& warning : device_.warnings()) {
     if (scenario_.expected_warnings.contains(warning.kind)) continue;
-    failures_.push_back({{scenario_.source->file()},
-                         warning.cycle,
+    const Location whole_file{scenario_.source->file()};
+    failures_.push_back({whole_file, warning.cycle,
                          cat("unexpected warning ", warning.kind, ": ", warning.message)});
   }
 }
