@@ -29,7 +29,8 @@ def names(source):
     text = source.read_text()
     scope = re.search(r"^namespace ([\w:]+)", text, re.MULTILINE)
     text = NAMESPACE_ALIAS.sub("", text)
-    return {(scope and scope[1], a or b) for a, b in FILE_SCOPE_NAME.findall(text)}
+    found = {a or b for a, b in FILE_SCOPE_NAME.findall(text)}
+    return {(None if name in ("main", "sc_main") else scope and scope[1], name) for name in found}
 
 
 def batches(sources):

@@ -64,9 +64,9 @@ class StepCompiler {
   Action action(const Node& node, const Context& context, Summary& summary);
   Action work(const Place& step);
   Action trace(const Place& step);
-  Action repeat(const Place& step);
-  Action choice(const Place& step);
-  Action call(const Place& step);
+  Action repeat(const Place& place);
+  Action choice(const Place& place);
+  Action call(const Place& place);
   Action routine(const Place& step);
   Action expect(const Place& step);
   std::size_t add_check(Matcher matcher, const Context& context);
