@@ -21,7 +21,9 @@ NAMESPACE_ALIAS = re.compile(r"^(?:using )?namespace .*", re.MULTILINE)
 
 def weight(source):
     """Sources of one weight share their slow headers. Verilator's cannot follow SystemC's."""
-    return source.suffix, source.parts[0] == "tests", "#include <V" in source.read_text()
+    if source.suffix == ".c":
+        return source  # Light enough to stand alone.
+    return source.parts[0] == "tests", "#include <V" in source.read_text()
 
 
 def names(source):

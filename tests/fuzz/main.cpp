@@ -33,11 +33,7 @@ bool may_reach_out(std::string_view json) {
                      [&](auto sign) { return json.find(sign) != std::string_view::npos; });
 }
 
-}  // namespace pmusim::fuzz
-
-// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's names.
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
-  using namespace pmusim::fuzz;
   const std::map<std::string, Harness> harnesses{
       {"scenario", scenario},     {"expression", expression}, {"event", event}, {"cpu", cpu},
       {"event-list", event_list}, {"stepper", stepper},       {"trace", trace}, {"elf", elf}};
@@ -53,7 +49,8 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  pmusim::fuzz::chosen({data, size});
+  chosen({data, size});
   return 0;
 }
-// NOLINTEND(readability-identifier-naming, readability-non-const-parameter)
+
+}  // namespace pmusim::fuzz

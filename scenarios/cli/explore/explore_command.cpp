@@ -218,9 +218,14 @@ class Explore {
     runner::Result result{file_, name_};
     if (findings_.ending != Ending::complete) {
       result.verdict = runner::Verdict::failed;
-      runner::Failure& failure = result.failures.emplace_back(
-          failure_ ? failure_->failure : runner::Failure{{file_}, 0, headline()});
-      if (failure_) failure.message += cat(". Replay it with: ", replay());
+      runner::Failure& failure = result.failures.emplace_back();
+      if (failure_) {
+        failure = failure_->failure;
+        failure.message += cat(". Replay it with: ", replay());
+      } else {
+        failure.where.file = file_;
+        failure.message = headline();
+      }
     }
     return runner::junit_document(runner::junit_case(result), {result.verdict});
   }

@@ -37,7 +37,7 @@ std::string verdict_text(const Result& result);
 std::string summary_text(const Run& run);
 /// Written as it is made: one line, with its newline. `state` and `timeline` are left out where
 /// they are null. The latter writes the elements of its array.
-void write_json(std::ostream& out, const Result& result, const StateNode* state,
+void write_json(std::ostream& stream, const Result& result, const StateNode* state,
                 const std::function<void()>& timeline);
 /// In quotes. What is not UTF-8 is replaced.
 std::string json_string(std::string_view words);

@@ -1,31 +1,34 @@
 /* A toy emulator with a PMU. Its guest does nothing but increment RBX, so a PEBS record's RBX names
    the instruction that it struck. It runs ahead for as long as the PMU is sure to be quiet. */
 #include <pmusim/device.h>
-#include <string.h>
 
 enum { debug_store = 0x100, buffer = 0x400, record_size = 0xc0, period = 1000, rbx = 3 };
 
 typedef struct {
   uint64_t general[16];
-  uint8_t memory[0x1000];
+  uint64_t memory[0x1000 / 8];
 } Guest;
 
 static bool is_mapped(uint64_t address, size_t count) {
-  return address < 0x1000 && 8 * count <= 0x1000 - address;
+  return address % 8 == 0 && address < 0x1000 && 8 * count <= 0x1000 - address;
+}
+
+static void copy(uint64_t* to, const uint64_t* from, size_t count) {
+  for (size_t n = 0; n < count; ++n) to[n] = from[n];
 }
 
 static bool read_words(void* context, uint64_t address, uint64_t* words, size_t count) {
-  if (is_mapped(address, count)) memcpy(words, ((Guest*)context)->memory + address, 8 * count);
+  if (is_mapped(address, count)) copy(words, ((Guest*)context)->memory + address / 8, count);
   return is_mapped(address, count);
 }
 
 static bool write_words(void* context, uint64_t address, const uint64_t* words, size_t count) {
-  if (is_mapped(address, count)) memcpy(((Guest*)context)->memory + address, words, 8 * count);
+  if (is_mapped(address, count)) copy(((Guest*)context)->memory + address / 8, words, count);
   return is_mapped(address, count);
 }
 
 static void fill_registers(void* context, pmusim_cpu_registers* registers) {
-  memcpy(registers->general, ((Guest*)context)->general, sizeof registers->general);
+  copy(registers->general, ((Guest*)context)->general, 16);
 }
 
 /* What the guest's driver would do: sample instructions, with a PMI after the second record. */

@@ -58,7 +58,7 @@ TEST_F(Caches, AreOffUnlessAskedForOrNeeded) {
   counts("--caches --save-trace trace memory");
   const Counts plain = counts("-e cycles memory");
   EXPECT_EQ(counts("-e cycles --replay trace"), plain);
-  EXPECT_GT(counts("-e cycles,cache-misses --replay trace").at(0), plain.at(0) + 1000 * 146);
+  EXPECT_GT(counts("-e cycles,cache-misses --replay trace").at(0), plain.at(0) + 1000ULL * 146);
 }
 
 TEST_F(Caches, StallAWalkByColumns) {

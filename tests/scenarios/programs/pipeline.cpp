@@ -56,9 +56,10 @@ std::vector<std::uint64_t> totals_of_random_run(unsigned seed, const PipelineOpt
                                                            cond,         ret,          far};
   const auto some_accesses = [&](unsigned size) {
     std::vector<Access> accesses;
-    for (std::uint16_t index = 0; index < size; ++index) {
+    for (unsigned index = 0; index < size; ++index) {
       const Address address = random() % (random() % 8 == 0 ? 1 << 24 : 1 << 12);
-      if (random() % 3 == 0) accesses.push_back({address, index, 8, random() % 2 == 0});
+      if (random() % 3 == 0)
+        accesses.push_back({address, static_cast<std::uint16_t>(index), 8, random() % 2 == 0});
     }
     return accesses;
   };

@@ -20,6 +20,8 @@ volatile u32 faults;
 u32* volatile buffer = words;
 static volatile u32 pmis, ebx_at_pmi, delivery, acknowledges = 1;
 
+static u32 address_of(const volatile void* object) { return (u32)(unsigned long)object; }
+
 static inline __attribute__((always_inline)) void write_msr(u32 msr, u64 value) {
   __asm__ volatile("wrmsr" : : "c"(msr), "A"(value) : "memory");
 }
@@ -31,7 +33,7 @@ static u32 read_msr(u32 msr) {
 }
 
 static inline __attribute__((always_inline)) void write_apic(u32 offset, u32 value) {
-  *(volatile u32*)(0xfee00000 + offset) = value;
+  ((volatile u32*)0xfee00000)[offset / 4] = value;
 }
 
 static void out(unsigned short port, u8 value) {
@@ -66,12 +68,13 @@ void on_pmi(u32 ebx) {
 
 static void set_gates(int valid) {
   static u64 gates[256];
-  const u32 entries[][2] = {{2, (u32)pmi_entry}, {13, (u32)fault_entry}, {VECTOR, (u32)pmi_entry}};
+  const u32 entries[][2] = {
+      {2, address_of(pmi_entry)}, {13, address_of(fault_entry)}, {VECTOR, address_of(pmi_entry)}};
   for (int n = 0; n < 3; ++n) {
     const u64 entry = entries[n][1];
     gates[entries[n][0]] = (entry >> 16 << 48) | 0x8e0000080000 | (entry & 0xffff);
   }
-  const u64 pointer = (u64)(u32)gates << 16 | (valid ? sizeof gates - 1 : 0);
+  const u64 pointer = (u64)address_of(gates) << 16 | (valid ? sizeof gates - 1 : 0);
   __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
 }
 
@@ -98,7 +101,7 @@ static void show_counts(void) {
   count(evict, LLC_MISSES, 0);
   report("llc-misses", count(evict, LLC_MISSES, 0));
   call_leaf(DEBUGCTL, 1);
-  report("lbr-return", read_msr(LBR_TO + read_msr(LBR_TOS)) - (u32)after_call);
+  report("lbr-return", read_msr(LBR_TO + read_msr(LBR_TOS)) - address_of(after_call));
 }
 
 static void show_pmis(void) {
@@ -120,20 +123,20 @@ static void show_pmis(void) {
 
 static void show_record(void) {
   static volatile u64 store[16], records[64];
-  store[4] = store[5] = (u32)records;
-  store[6] = store[7] = (u32)(records + 64);
+  store[4] = store[5] = address_of(records);
+  store[6] = store[7] = address_of(records + 64);
   for (int n = 0; n < 256; ++n) words[n] = 1;
-  write_msr(DS_AREA, (u32)store);
+  write_msr(DS_AREA, address_of(store));
   write_msr(PEBS_ENABLE, 1);
   count(loads, LOADS, -150);
   write_msr(PEBS_ENABLE, 0);
   report("record-flags", (u32)records[0]);
   report("record-ebx", (u32)records[3]);
-  report("record-word", ((u32)records[19] - (u32)words) / 4);
+  report("record-word", ((u32)records[19] - address_of(words)) / 4);
 }
 
-void run(const u32* multiboot) {
-  const char* task = (const char*)multiboot[4];
+void run(const char* const* multiboot) {
+  const char* task = multiboot[4];
   for (const char* at = task; *at; ++at) {
     if (at[0] == ' ' && at[1]) task = at + 1;
   }

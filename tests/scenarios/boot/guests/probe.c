@@ -1,4 +1,5 @@
 /* Runs under Linux. Its first argument chooses what it does. */
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
@@ -32,10 +33,10 @@ static void read_directly(void) {
 }
 
 static volatile u64 sink;
-__attribute__((noipa)) static void leaf(void) {
+__attribute__((noinline)) static void leaf(void) {
   for (int n = 0; n < 20; ++n) ++sink;
 }
-__attribute__((noipa)) static void middle(void) {
+__attribute__((noinline)) static void middle(void) {
   leaf();
   ++sink;
 }
@@ -43,8 +44,8 @@ __attribute__((noipa)) static void middle(void) {
 /* Loads from each of 65,536 lines that are in no cache. */
 static void miss(void) {
   enum { lines = 65536 };
-  static volatile char memory[lines * 64];
-  for (int n = 0; n < lines; ++n) sink += (u64)memory[n * 64];
+  static volatile char memory[lines][64];
+  for (int n = 0; n < lines; ++n) sink += (u64)memory[n][0];
 }
 
 static volatile sig_atomic_t alarms;
@@ -96,7 +97,9 @@ static void place_groups(void) {
     int events[32] = {0}, count = 0, refused = 0;
     for (char* word = strtok(line, " \n"); word && !refused; word = strtok(0, " \n")) {
       struct perf_event_attr event = {.disabled = count == 0};
-      sscanf(word, "%x:%llx:%llx", &event.type, &event.config, &event.config1);
+      event.type = (unsigned)strtoul(word, &word, 16);
+      event.config = strtoull(word + 1, &word, 16);
+      event.config1 = strtoull(word + 1, 0, 16);
       events[count] = open_event(event, count == 0 ? -1 : events[0]);
       refused = events[count++] < 0;
     }
@@ -113,6 +116,6 @@ int main(int argc, char** argv) {
   if (strcmp(task, "miss") == 0) miss();
   if (strcmp(task, "alarms") == 0) spin_until_alarms();
   if (strcmp(task, "place") == 0) place_groups();
-  for (int n = strcmp(task, "calls") == 0 ? atoi(argv[2]) : 0; n > 0; --n) middle();
+  for (long n = strcmp(task, "calls") == 0 ? strtol(argv[2], 0, 10) : 0; n > 0; --n) middle();
   return 0;
 }

@@ -9,6 +9,7 @@ static char words[count][longest];
 static jmp_buf on_error;
 
 void make_words(void) {
+  // NOLINTNEXTLINE(*UnsafeBufferHandling): it asks for snprintf_s, which glibc does not have.
   for (int index = 0; index < count; ++index) snprintf(words[index], longest, "%x", rand());
 }
 
