@@ -178,8 +178,8 @@ size_t pmusim_device_registers(pmusim_device* device, const pmusim_register** re
     device->registers = pmu.registers();
     device->register_views.clear();
     for (const RegisterDescription& each : device->registers) {
-      device->register_views.push_back(
-          {each.name.c_str(), each.number, each.read_only, each.settable});
+      device->register_views.push_back({each.name.c_str(), each.number, each.read_only,
+                                        each.settable, each.values.data(), each.values.size()});
     }
     views = device->register_views;
   });

@@ -151,7 +151,8 @@ RegisterNumber Device::register_number(std::string_view name) const {
 std::vector<RegisterDescription> Device::registers() const {
   std::vector<RegisterDescription> all;
   for (const model::RegisterInfo& info : state_->device().cpu().registers) {
-    all.push_back({info.name, info.number, info.read_only ? 0 : info.settable, info.read_only});
+    all.push_back(
+        {info.name, info.number, info.read_only ? 0 : info.settable, info.read_only, info.values});
   }
   return all;
 }

@@ -68,7 +68,8 @@ TEST(Power4Driver, ClearsSampleEnableWithTheLastMarkedEvent) {
 TEST(Power4Driver, TellsOfAUnitThatMovesUnderAnEventThatStays) {
   struct : model::Observer {
     void on_happening(Cycle /*cycle*/, const model::Happening& happening) override {
-      if (const auto* decision = std::get_if<arch::Decision>(&happening))
+      const auto* decision = std::get_if<arch::Decision>(&happening);
+      if (decision != nullptr && decision->kind != arch::Decision::Kind::standing)
         said.push_back(decision->text);
     }
     std::vector<std::string> said;

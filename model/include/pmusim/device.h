@@ -84,6 +84,8 @@ typedef struct {
   uint32_t number;
   bool read_only;
   uint64_t settable;
+  const uint64_t* values; /* If there are any, a write of another faults. */
+  size_t value_count;
 } pmusim_register;
 
 /* With bad options, every call on the result fails and pmusim_device_error says why. */

@@ -29,6 +29,7 @@ struct RegisterDescription {
   RegisterNumber number = 0;
   std::uint64_t settable = 0;  ///< A write with any other bit faults.
   bool read_only = false;
+  std::vector<std::uint64_t> values{};  ///< If there are any, a write of another faults.
 };
 
 /// Use each device from one thread at a time. Names ignore letter case; an unknown one throws

@@ -26,6 +26,8 @@ std::uint64_t Recording::finish() {
 void Recording::on_new_thread(Task task) {
   if (task.thread != task.process) {
     profile_.add_fork(task, {task.process, task.process}, device().now());
+    if (const auto given = given_names_.extract(task.thread))
+      profile_.add_name(task, given.mapped(), false, device().now());
   } else if (task.process == process().id) {
     profile_.add_name(task, process().name, true, device().now());
   }
@@ -47,11 +49,14 @@ void Recording::on_exec(const std::string& name) {
 }
 
 void Recording::on_rename(ThreadId thread, const std::string& name) {
-  if (is_measured(thread)) profile_.add_name({task().process, thread}, name, false, device().now());
+  if (!is_measured(thread)) return;
+  if (thread != task().thread) given_names_[thread] = name;
+  profile_.add_name({task().process, thread}, name, false, device().now());
 }
 
 void Recording::on_thread_exit() {
   Measurement::on_thread_exit();
+  given_names_.erase(task().thread);
   // perf keeps a process's mappings with its first thread.
   if (task().thread != task().process && is_measured(task().thread))
     profile_.add_exit(task(), device().now());

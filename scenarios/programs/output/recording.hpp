@@ -37,6 +37,8 @@ class Recording : public Measurement, private model::Observer {
   std::vector<Address> callers_of(const driver::Sample& sample, Task task, bool is_precise);
 
   PerfDataWriter profile_;
+  /// One thread can name another before that has had its first turn.
+  std::map<ThreadId, std::string> given_names_;
   std::deque<CallsAtRecord> recent_records_;  ///< Newest first.
 };
 

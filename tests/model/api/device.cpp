@@ -174,7 +174,8 @@ TEST(Device, TheListOfRegistersSaysWhatFaults) {
     Device device(cpu);
     for (const RegisterDescription& each : device.registers()) {
       EXPECT_TRUE(device.read(each.number)) << each.name;
-      EXPECT_EQ(device.write(each.number, 0), !each.read_only) << each.name;
+      EXPECT_EQ(device.write(each.number, 0), !each.read_only && each.values.empty()) << each.name;
+      for (const std::uint64_t value : each.values) EXPECT_TRUE(device.write(each.number, value));
       if (~each.settable == 0) continue;
       EXPECT_FALSE(device.write(each.number, ~each.settable)) << each.name;
     }

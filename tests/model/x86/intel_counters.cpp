@@ -64,12 +64,15 @@ TEST(Freeze, ClearsTheEnablesUpToPerfmon3AndSetsStatusBitsLater) {
 }
 
 TEST(Freeze, OneThatSoftwareRestoresAndNeverUndoesIsReported) {
-  Rig rig("skylake");
-  rig.write(0x186, counting | 0x3c);
-  rig.write(0x391, 1ULL << 59);
-  rig.run(1000);
-  EXPECT_EQ(rig.read(0xc1), 0U);
-  EXPECT_EQ(rig.warnings(), Kinds{"left-frozen"});
+  // Software that only counts may well pause in this way.
+  for (const bool samples : {true, false}) {
+    Rig rig("skylake");
+    rig.write(0x186, counting | (samples ? interrupting : 0) | 0x3c);
+    rig.write(0x391, 1ULL << 59);
+    rig.run(1000);
+    EXPECT_EQ(rig.read(0xc1), 0U);
+    EXPECT_EQ(rig.warnings(), samples ? Kinds{"left-frozen"} : Kinds{});
+  }
 }
 
 TEST(Frontend, TheEventCountsWhatTheRegisterNames) {

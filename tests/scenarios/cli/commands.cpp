@@ -71,7 +71,7 @@ TEST_F(Cli, RefusesBadUsageWithStatus2) {
 TEST_F(Cli, SuggestsANameOnlyIfItIsCloseAndElseListsTheChoices) {
   write("remarks.json",
         R"({"cpu": "atom", "steps": [{"open": "a", "event": "r01", "remarks": 1}]})");
-  for (const auto& [words, choice] : {std::pair{"list --cpu zen4", "skylake"},
+  for (const auto& [words, choice] : {std::pair{"list --cpu sparc64", "skylake"},
                                       {"list -r", "--cpu"},
                                       {"run remarks.json", "task"}}) {
     const std::string message = shell(cat("pmusim ", words)).err;
@@ -81,6 +81,7 @@ TEST_F(Cli, SuggestsANameOnlyIfItIsCloseAndElseListsTheChoices) {
   for (const auto& [words, name] :
        {std::pair{"list --cpu hasewll", "haswell"},
         {"list --cpu ivy", "ivybridge"},
+        {"list --cpu zen4", "amd-zen4"},
         {"run freeze.json --set pmi_latency=1", "timing.pmi_latency"}}) {
     EXPECT_TRUE(has(shell(cat("pmusim ", words)).err, cat("did you mean \"", name, '"')));
   }
