@@ -36,8 +36,8 @@ class Device::State {
   Retired retired(Cycle cycles) const { return {cycles, queue.ip(), pmi()}; }
   bool pmi() const { return device_.pmi(); }
 
-  Retired retire(const Work& work) {
-    if (queue.offer(work)) return retired(1);
+  Retired retire(const Work& work) { return queue.offer(work) ? retired(1) : retire_at_once(work); }
+  [[gnu::noinline]] Retired retire_at_once(const Work& work) {
     require_time(work.cycles);
     queue.drain();
     const Cycle cycles = device_.retire(work, stop);
@@ -159,8 +159,14 @@ std::vector<RegisterDescription> Device::registers() const {
 
 Cycle Device::now() const { return state_->queue.now(); }
 
-std::optional<std::uint64_t> Device::peek(RegisterNumber number) const {
-  return state_->device().hardware().peek(number);
+bool Device::peek_into(RegisterNumber number, std::uint64_t& value) const {
+  if (const std::uint64_t* counter = state_->queue.peek(number)) {
+    value = *counter;
+    return true;
+  }
+  const auto found = state_->device().hardware().peek(number);
+  value = found.value_or(0);
+  return found.has_value();
 }
 
 std::uint64_t Device::total(Signal signal) const {

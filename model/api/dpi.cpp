@@ -14,6 +14,10 @@ Work driven_cycle(pmusim_device& handle, std::uint8_t kernel, Address ip) {
           .branch = std::exchange(handle.branch, std::nullopt)};
 }
 
+[[gnu::noinline]] pmusim_status drive_another(pmusim_device* device, SignalLevel level) {
+  return on_device(device, [&](Device& /*pmu*/) { device->driven.push_back(level); });
+}
+
 }  // namespace
 
 extern "C" {
@@ -32,14 +36,13 @@ const char* pmusim_dpi_error(const pmusim_device* device) {
 }
 
 pmusim_status pmusim_dpi_drive(pmusim_device* device, std::uint32_t signal, std::uint8_t value) {
-  return on_device(device, [&](Device& /*pmu*/) {
-    for (SignalLevel& level : device->driven) {
-      if (level.signal != Signal{signal}) continue;
-      level.value = value;
-      return;
-    }
-    device->driven.push_back({Signal{signal}, value});
-  });
+  if (device == nullptr || !device->device) return PMUSIM_ERROR;
+  for (SignalLevel& level : device->driven) {
+    if (level.signal != Signal{signal}) continue;
+    level.value = value;
+    return PMUSIM_OK;
+  }
+  return drive_another(device, {Signal{signal}, value});
 }
 
 pmusim_status pmusim_dpi_branch(pmusim_device* device, std::uint32_t kind, Address to,

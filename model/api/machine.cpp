@@ -212,7 +212,7 @@ Signal Machine::signal(std::uint64_t code) {
 }
 
 Cycle Machine::now() const { return state_->now(); }
-Address Machine::ip() const { return MachineCall(*this)->system().device().ip(); }
+Address Machine::ip() const { return state_->ip(); }
 std::uint64_t Machine::pmis() const { return state_->pmis(); }
 std::vector<Warning> Machine::warnings() const {
   return MachineCall(*this)->system().device().warnings();
@@ -223,6 +223,7 @@ std::uint64_t Machine::total(Signal signal) const {
 }
 
 std::uint64_t Machine::peek(RegisterNumber number) const {
+  if (const std::uint64_t* value = state_->peek_counter(number)) return *value;
   const MachineCall call(*this);
   return api::peek(call->system().cpu(), call->system().hardware(), number);
 }

@@ -30,6 +30,8 @@ class Machine::State {
 
   // A caller may well ask these in every cycle, so they leave the queue alone.
   Cycle now() const { return queue_.now(); }
+  Address ip() const { return queue_.ip(); }
+  const std::uint64_t* peek_counter(RegisterNumber number) { return queue_.peek(number); }
   std::uint64_t pmis() const { return system_.device().pmis(); }
 
   /// The core, for whatever would move it.

@@ -53,8 +53,14 @@ class Board::Top : public sc_core::sc_module {
   PmuModule& pmu() { return *pmu_; }
   BoardWires& wires() { return wires_; }
 
+  void catch_up() {
+    if (!owns_kernel_) return;
+    const sc_dt::uint64 behind =
+        environment_.now() * period_.value() - sc_core::sc_time_stamp().value();
+    if (behind != 0) sc_core::sc_start(sc_core::sc_time::from_value(behind));
+  }
+
   bool transport(tlm::tlm_command command, BusAddress address, void* data, unsigned size) {
-    catch_up();
     payload_.set_command(command);
     payload_.set_address(address.packed());
     payload_.set_data_ptr(static_cast<unsigned char*>(data));
@@ -84,13 +90,6 @@ class Board::Top : public sc_core::sc_module {
  private:
   SC_HAS_PROCESS(Top);
 
-  void catch_up() {
-    if (!owns_kernel_) return;
-    const sc_dt::uint64 behind =
-        environment_.now() * period_.value() - sc_core::sc_time_stamp().value();
-    if (behind != 0) sc_core::sc_start(sc_core::sc_time::from_value(behind));
-  }
-
   void write_pmi() { pmi_.write(level_); }
 
   void on_clock() {
@@ -119,7 +118,8 @@ class Board::Top : public sc_core::sc_module {
   std::exception_ptr error_;
 };
 
-Board::Board(const PmuDescription& cpu, Environment& environment, const BoardOptions& options) {
+Board::Board(const PmuDescription& cpu, Environment& environment, const BoardOptions& options)
+    : bus_is_watched_(options.interposer != nullptr) {
   if (!options.in_platform) context_.emplace();
   const InKernel scope(context_);
   top_ = std::make_unique<Top>("machine", cpu, environment, options);
@@ -134,24 +134,19 @@ Board::~Board() {
 
 BoardWires& Board::wires() const { return top_->wires(); }
 
-std::optional<std::uint64_t> Board::read(BusAddress address) {
+bool Board::transport(bool write, BusAddress address, void* data, unsigned size) {
+  const auto command = write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+  // The PMU itself never asks the kernel for the time.
+  if (!bus_is_watched_) return top_->transport(command, address, data, size);
   const InKernel scope(context_);
-  std::uint64_t value = 0;
-  if (!top_->transport(tlm::TLM_READ_COMMAND, address, &value, sizeof value)) return std::nullopt;
-  return value;
-}
-
-bool Board::write(RegisterNumber number, std::uint64_t value) {
-  const InKernel scope(context_);
-  return top_->transport(tlm::TLM_WRITE_COMMAND, {.number = number}, &value, sizeof value);
+  top_->catch_up();
+  return top_->transport(command, address, data, size);
 }
 
 std::optional<CpuidResult> Board::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
-  const InKernel scope(context_);
   CpuidResult result;
   const BusAddress address{BusAddress::Space::cpuid, leaf, subleaf};
-  if (!top_->transport(tlm::TLM_READ_COMMAND, address, &result, sizeof result)) return std::nullopt;
-  return result;
+  return transport(false, address, &result, sizeof result) ? std::optional(result) : std::nullopt;
 }
 
 void Board::drive_pmi(bool level) {

@@ -1,8 +1,8 @@
 // The SystemC side of a device: its PMU, wired to a register bus, an interrupt line and a clock.
 //
 // A board usually has a kernel of its own. Software runs on the caller's stack, and the board moves
-// that kernel on to the current cycle whenever a wire is touched. So an exception, a debugger or a
-// sanitizer sees one ordinary stack.
+// that kernel on to the current cycle whenever it touches a wire that somebody can see. So an
+// exception, a debugger or a sanitizer sees one ordinary stack.
 #pragma once
 
 #include <functional>
@@ -41,8 +41,13 @@ class Board {
   BoardWires& wires() const;
 
   /// These cross the TLM socket. A fault gives nothing, or false.
-  std::optional<std::uint64_t> read(BusAddress address);
-  bool write(RegisterNumber number, std::uint64_t value);
+  std::optional<std::uint64_t> read(BusAddress address) {
+    std::uint64_t value = 0;
+    return transport(false, address, &value, sizeof value) ? std::optional(value) : std::nullopt;
+  }
+  bool write(RegisterNumber number, std::uint64_t value) {
+    return transport(true, {.number = number}, &value, sizeof value);
+  }
   std::optional<CpuidResult> cpuid(std::uint32_t leaf, std::uint32_t subleaf);
 
   void drive_pmi(bool level);
@@ -52,9 +57,12 @@ class Board {
  private:
   class Top;
 
+  bool transport(bool write, BusAddress address, void* data, unsigned size);
+
   std::optional<SimulationContext> context_;
   std::unique_ptr<Top> top_;
   Hardware* hardware_;
+  bool bus_is_watched_;
 };
 
 }  // namespace pmusim::model

@@ -33,6 +33,8 @@ class Counter {
   /// Its signal's value in the last cycle, and what that added.
   const std::uint64_t& last_input() const { return last_input_; }
   std::uint64_t last_increment() const { return last_increment_; }
+  /// What EDGE remembers of the last cycle.
+  bool last_qualified() const { return qualified_; }
 
   void write(std::uint64_t value) { value_ = value & mask_; }
   /// As when AMD joins two counters into one. The value must be written again.
@@ -50,17 +52,21 @@ class Counter {
   }
 
   /// Counts the first `cycles` of `span`, of which only the last may overflow. True if it does.
-  bool count(const Span& span, Cycle cycles) {
-    if (cycles == 1) return count_cycle(input(span, 0), gate(span));
+  [[gnu::always_inline]] bool count(const Span& span, Cycle cycles) {
     const unsigned last = input(span, cycles - 1);
-    if (gate(span) == nullptr && span.lanes == nullptr) {
-      value_ += rule_.sum_steady(last, cycles - 1, qualified_);
-      qualified_ = rule_.qualify(last) != 0;
-    } else if (gate(span) == nullptr) {
-      value_ += rule_.sum_dense(span, 0, cycles - 1, qualified_);
-      qualified_ = rule_.qualified_before(span, cycles - 1, qualified_);
+    if (const Gate closed = gate(span)) {
+      note_cycle(last, closed, 0);
+      qualified_ = false;
+      return false;
     }
-    return count_cycle(last, gate(span));
+    if (cycles != 1) count_leading(span, cycles - 1, last);
+    const CountRule rule = rule_;
+    const unsigned added = rule.increment(last, qualified_);
+    const bool overflows = added > room();
+    value_ = (value_ + added) & mask_;
+    qualified_ = rule.qualify(last) != 0;
+    note_cycle(last, nullptr, added);
+    return overflows;
   }
 
   void expose(LoopState& state);
@@ -79,17 +85,22 @@ class Counter {
     return plain_ ? span.value(rule_.signal, cycle) : rule_.input(span, cycle);
   }
 
-  bool count_cycle(unsigned input, Gate closed) {
-    const CountRule rule = rule_;
-    const unsigned added = closed == nullptr ? rule.increment(input, qualified_) : 0;
-    const bool overflows = added > room();
-    value_ = (value_ + added) & mask_;
-    qualified_ = closed == nullptr && rule.qualify(input) != 0;
+  /// `level` is the input of a steady span.
+  void count_leading(const Span& span, Cycle cycles, unsigned level) {
+    if (span.lanes == nullptr) {
+      value_ += rule_.sum_steady(level, cycles, qualified_);
+      qualified_ = rule_.qualify(level) != 0;
+    } else {
+      value_ += rule_.sum_dense(span, 0, cycles, qualified_);
+      qualified_ = rule_.qualified_before(span, cycles, qualified_);
+    }
+  }
+
+  void note_cycle(unsigned input, Gate closed, unsigned added) {
     last_input_ = input;
     last_increment_ = added;
     last_rule_ = rule_;
     last_gate_ = closed;
-    return overflows;
   }
 
   std::uint64_t value_ = 0;

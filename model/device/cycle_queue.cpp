@@ -19,7 +19,10 @@ bool CycleQueue::push(const Work& work) {
   std::uint8_t* slot = values_.data() + cycle;
   unsigned ceiling = 1;  // No signal is above it, those with a default included.
   Address instructions = 1;
-  for (const auto [signal, value] : work.signals) {
+  // Copying a level whole would wait for the caller's store of its one byte.
+  for (const SignalLevel& level : work.signals) {
+    const Signal signal = level.signal;
+    const std::uint8_t value = level.value;
     if (signal != lane++->signal) return false;
     if (signal == Signal::instructions) instructions = value;
     ceiling |= value;
@@ -72,6 +75,42 @@ void CycleQueue::open(Cycle most) {
   values_.resize(lanes_.size() * lane_stride);
   addresses_.resize(longest);
   branches_.clear();
+}
+
+const std::uint8_t* CycleQueue::lane_of(Signal signal) const {
+  // Of two lanes for one signal, the later counts.
+  for (std::size_t index = lanes_.size(); index-- > 0;) {
+    if (lanes_[index].signal == signal) return &values_[index * lane_stride];
+  }
+  return nullptr;
+}
+
+std::optional<CounterPreview> CycleQueue::preview_of(unsigned index) const {
+  static constexpr std::uint8_t one = 1;
+  const std::span counters = device_.hardware().counters();
+  const Counter& counter = *counters[index];
+  if (counter.gate(mode_.value_or(device_.default_mode())) != nullptr) {
+    // One that does not count may still show the top bits of a wider neighbour.
+    if (index != 0 && counters[index - 1]->mask() > counter.mask()) return {};
+    return CounterPreview(counter);
+  }
+  if (!counter.rule().has_plain_input()) return {};
+  const Signal signal = counter.rule().signal;
+  const bool is_per_instruction = std::ranges::count(SignalBus::per_instruction, signal) != 0;
+  const std::uint8_t* lane = lane_of(signal);
+  if (lane == nullptr && is_per_instruction) lane = lane_of(Signal::instructions);
+  if (lane != nullptr) return CounterPreview(counter, lane, 1);
+  if (is_per_instruction || signal == Signal::cycles) return CounterPreview(counter, &one, 0);
+  return {};
+}
+
+const std::uint64_t* CycleQueue::peek_anew(RegisterNumber number) {
+  const RegisterInfo* const info = device_.cpu().find_register(number);
+  if (info == nullptr || !info->counter) return nullptr;
+  if (size_ == 0) return &device_.hardware().counters()[*info->counter]->value();
+  const auto preview = preview_of(*info->counter);
+  if (!preview) return nullptr;
+  return &previews_.emplace_back(number, *preview).second.after(size_);
 }
 
 Cycle CycleQueue::run_queued() {

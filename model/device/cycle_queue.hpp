@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/device/counter_preview.hpp"
 #include "model/device/device.hpp"
 
 namespace pmusim::model {
@@ -22,6 +23,7 @@ class CycleQueue {
   /// Runs what is queued, and returns its cycles.
   Cycle drain() {
     capacity_ = 0;
+    previews_.clear();
     return size_ == 0 ? 0 : run_queued();
   }
   /// Starts to queue, for `most` cycles or fewer, once enough in a row have been like `work`.
@@ -34,6 +36,14 @@ class CycleQueue {
 
   Cycle now() const { return device_.now() + size_; }
   Address ip() const { return size_ == 0 ? device_.ip() : addresses_[size_ - 1].next; }
+  /// A counter's register, as it will be once the queue has run. If this is null, the caller must
+  /// `flush` and ask the hardware.
+  const std::uint64_t* peek(RegisterNumber number) {
+    for (auto& [watched, preview] : previews_) {
+      if (watched == number) return &preview.after(size_);
+    }
+    return peek_anew(number);
+  }
 
  private:
   static constexpr std::uint32_t longest = 2048;
@@ -47,6 +57,9 @@ class CycleQueue {
   bool push(const Work& work);
   void open(Cycle most);
   Cycle run_queued();
+  const std::uint8_t* lane_of(Signal signal) const;
+  std::optional<CounterPreview> preview_of(unsigned counter) const;
+  const std::uint64_t* peek_anew(RegisterNumber number);
 
   Device& device_;
 
@@ -62,6 +75,7 @@ class CycleQueue {
   std::vector<std::uint8_t> values_;
   std::vector<BatchBranch> branches_;
   std::vector<RetiredAddresses> addresses_;
+  std::vector<std::pair<RegisterNumber, CounterPreview>> previews_;
 };
 
 }  // namespace pmusim::model

@@ -142,12 +142,6 @@ void Device::end_access(const BusCycle& bus) {
   revisit();
 }
 
-std::optional<std::uint64_t> Device::read(BusAddress address) {
-  const auto value = board_.read(address);
-  deliver_news();
-  return value;
-}
-
 std::optional<CpuidResult> Device::cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
   const auto result = board_.cpuid(leaf, subleaf);
   deliver_news();

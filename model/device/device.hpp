@@ -69,7 +69,11 @@ class Device {
 
   // Register accesses, which take no time. A fault gives nothing, or false.
 
-  std::optional<std::uint64_t> read(BusAddress address);
+  std::optional<std::uint64_t> read(BusAddress address) {
+    const auto value = board_.read(address);
+    deliver_news();
+    return value;
+  }
   bool write(RegisterNumber number, std::uint64_t value);
   std::optional<CpuidResult> cpuid(std::uint32_t leaf, std::uint32_t subleaf = 0);
   /// Shows the observers that an access has ended in this cycle.

@@ -52,19 +52,19 @@ void RegisterBank::end_of_elaboration() {
 }
 
 std::optional<std::uint64_t> RegisterBank::peek(RegisterNumber number) const {
-  const RegisterInfo* info = cpu_.find_register(number);
-  if (info == nullptr) return std::nullopt;
-  return table_.behaviours()[place_of(*info)].read(owners_[place_of(*info)]);
+  const auto place = table_.place_of(number);
+  if (!place) return std::nullopt;
+  return table_.behaviours()[*place].read(owners_[*place]);
 }
 
-const RegisterInfo* RegisterBank::decode(BusAddress address, bool write) const {
+inline const RegisterInfo* RegisterBank::decode(BusAddress address, bool write) const {
   std::optional<RegisterNumber> number;
   if (address.space == BusAddress::Space::registers) number = address.number;
   if (address.space == BusAddress::Space::rdpmc && !write) number = table_.at_rdpmc(address.number);
-  const RegisterInfo* info = number && address.subleaf == 0 ? cpu_.find_register(*number) : nullptr;
-  if (info == nullptr) return nullptr;
-  const auto& is_present = table_.behaviours()[place_of(*info)].is_present;
-  return !is_present || is_present(owners_[place_of(*info)]) ? info : nullptr;
+  const auto place = number && address.subleaf == 0 ? table_.place_of(*number) : std::nullopt;
+  if (!place) return nullptr;
+  const auto& is_present = table_.behaviours()[*place].is_present;
+  return !is_present || is_present(owners_[*place]) ? &cpu_.registers[*place] : nullptr;
 }
 
 tlm::tlm_response_status RegisterBank::serve(tlm::tlm_generic_payload& payload, bool observed) {

@@ -12,11 +12,13 @@ std::vector<RegisterInfo> RegisterTable::finish() {
       throw std::logic_error(infos_[place].name + " has the number of another register");
     }
   }
+  if (places.size() >= slots_.size()) throw std::logic_error("a CPU has too many registers");
   std::vector<RegisterInfo> infos;
   std::vector<Behaviour> behaviours;
   infos.reserve(places.size());
   behaviours.reserve(places.size());
   for (const auto& [number, place] : places) {
+    slots_[find_slot(number)] = {number, static_cast<std::uint32_t>(infos.size())};
     infos.push_back(std::move(infos_[place]));
     behaviours.push_back(std::move(behaviours_[place]));
   }

@@ -3,6 +3,7 @@
 // them.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -36,10 +37,31 @@ class RegisterTable {
   std::vector<RegisterInfo> finish();
   /// In that same order.
   const std::vector<Behaviour>& behaviours() const { return behaviours_; }
+  /// Its place in that order. Every access asks this, hence the hashing.
+  std::optional<std::size_t> place_of(RegisterNumber number) const {
+    const Slot& slot = slots_[find_slot(number)];
+    return slot.place != Slot::empty ? std::optional<std::size_t>(slot.place) : std::nullopt;
+  }
   /// The register that RDPMC reads at `index`.
   std::optional<RegisterNumber> at_rdpmc(std::uint32_t index) const;
 
  private:
+  struct Slot {
+    static constexpr std::uint32_t empty = ~0U;
+    RegisterNumber number = 0;
+    std::uint32_t place = empty;
+  };
+  static constexpr unsigned slot_bits = 10;
+
+  /// The one that holds `number`, or else the one in which it belongs.
+  std::size_t find_slot(RegisterNumber number) const {
+    std::size_t at = number * 0x9e3779b9U >> (32 - slot_bits);
+    while (slots_[at].place != Slot::empty && slots_[at].number != number)
+      at = (at + 1) % slots_.size();
+    return at;
+  }
+
+  std::array<Slot, 1U << slot_bits> slots_{};
   std::vector<RegisterInfo> infos_;
   std::vector<Behaviour> behaviours_;
   std::vector<std::pair<std::uint32_t, RegisterNumber>> rdpmc_;

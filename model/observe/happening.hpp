@@ -15,7 +15,7 @@ namespace pmusim::model {
 /// An address on the register bus. MSRs and SPRs are at their own numbers; RDPMC indexes and CPUID
 /// leaves have a space of their own each.
 struct BusAddress {
-  enum class Space : std::uint8_t { registers, rdpmc, cpuid };
+  enum class Space : std::uint32_t { registers, rdpmc, cpuid };
   Space space = Space::registers;
   std::uint32_t number = 0;
   std::uint32_t subleaf = 0;  ///< Of CPUID. The bus carries 24 bits of it.
@@ -25,7 +25,7 @@ struct BusAddress {
            std::uint64_t{static_cast<std::uint8_t>(space)} << 32 | number;
   }
   static constexpr BusAddress unpack(std::uint64_t address) {
-    return {static_cast<Space>(address >> 32), static_cast<std::uint32_t>(address),
+    return {static_cast<Space>(address >> 32 & 0xff), static_cast<std::uint32_t>(address),
             static_cast<std::uint32_t>(address >> 40)};
   }
 };

@@ -24,6 +24,11 @@ class Journal {
   const Totals& totals() const { return totals_; }
 
   void add(Happening happening);
+  /// The commonest, by a shorter way.
+  void add(const happening::Access& access) {
+    ++totals_.happenings;
+    news_.emplace_back(access);
+  }
   bool has_news() const { return !news_.empty(); }
   void deliver(Cycle cycle);
 

@@ -47,6 +47,10 @@ class SignalBus {
     SignalBus* bus_;
   };
 
+  /// Unless the work gives them, these are as `instructions`, which is 1.
+  static constexpr std::array per_instruction{Signal::instructions, Signal::uops_issued,
+                                              Signal::uops_executed, Signal::uops_retired};
+
   explicit SignalBus(SignalTable table);
 
   const SignalTable& table() const { return table_; }
@@ -112,9 +116,6 @@ class SignalBus {
   void expose(LoopState& state);
 
  private:
-  static constexpr std::array per_instruction{Signal::instructions, Signal::uops_issued,
-                                              Signal::uops_executed, Signal::uops_retired};
-
   struct Derived {
     Signal signal;
     Meaning meaning;

@@ -11,7 +11,7 @@ verilate(pmusim_bench_rtl SOURCES pmu.sv PREFIX Vtraced TRACE ${fastest})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pmusim_bench ${sources})
-target_link_libraries(pmusim_bench PRIVATE pmusim::pmusim pmusim_model pmusim_bench_rtl
+target_link_libraries(pmusim_bench PRIVATE pmusim::driver pmusim_model pmusim_bench_rtl
                                            benchmark::benchmark)
 target_compile_definitions(pmusim_bench PRIVATE PMUSIM_COMMAND="$<TARGET_FILE:pmusim_cli>")
 add_dependencies(pmusim_bench pmusim_cli)

@@ -131,6 +131,10 @@ void add_commands() {
       {"vcd_100k", "run loop_100000.json" + vcd, "PASS"},
       {"vcd_10M", "run loop_10000000.json" + vcd, "PASS"},
       {"sweep", "sweep small.json --vary params.idle=1..10000 -j 2", "10,000"},
+      {"explore",
+       "explore small.json --vary params.idle=1..10000 --set timing.pmi_latency=30 --every-value "
+       "-j 2",
+       "10,000 runs"},
       {"many", "run many -j 2", "PASS  many/999.json"},
       {"schedule", "schedule --cpu skylake -e MEM_LOAD_RETIRED.L1_MISS,cycles", "0x8d1", 0, 20},
       {"refusal", "schedule --cpu skylake -e r01c2,r02c2,r03c2,r04c2,r05c2", "cannot", 1, 20}};

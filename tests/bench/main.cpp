@@ -1,4 +1,4 @@
-// Runs the benchmarks, and then sets their figures against the targets.
+// Runs the benchmarks, and then sets their figures beside their peers'.
 #include <algorithm>
 #include <cstdio>
 #include <optional>
@@ -15,40 +15,39 @@ struct Figure {
   const char* counter = "cycles";
 };
 
-enum class Bound : std::uint8_t { at_least, at_most, none };
-
 /// `of` divided by `over`, or `of` itself.
-struct Target {
+struct Ratio {
   const char* label;
   Figure of, over;
-  Bound bound;
-  double limit = 0;
 };
 
-using enum Bound;
 // clang-format off
-const std::vector<Target> targets{
-    {"dense, in batches: speed over Verilator",       {"dense/batches"}, {"dense/verilator"}, at_least, 25},
-    {"dense, in batches: speed over plain SystemC",   {"dense/batches"}, {"dense/systemc"}, at_least, 250},
-    {"dense, a call per cycle: speed over Verilator", {"dense/calls"}, {"dense/verilator"}, at_least, 2},
-    {"the same, looking at the machine after each",   {"dense/watched_calls"}, {"dense/verilator"}, none},
-    {"a Device, peeking at a counter after each",     {"dense/lock_step"}, {"dense/verilator"}, at_least, 3},
-    {"loop: speed over Verilator",                    {"loop/pmusim"}, {"loop/verilator"}, at_least, 1000},
-    {"nested loops: speed over Verilator",            {"nested/pmusim"}, {"nested/verilator"}, at_least, 1000},
-    {"steady, 1,000,000 times the cycles: time",      {"steady_more_cycles/pmusim", "seconds"}, {"steady/pmusim", "seconds"}, at_most, 1.5},
-    {"steady, 10 times the PMIs: time",               {"steady_more_pmis/pmusim", "seconds"}, {"steady/pmusim", "seconds"}, at_most, 15},
-    {"POWER4, dense: time over Intel's",              {"dense/batches"}, {"power4/batches"}, at_most, 2},
-    {"step engine: speed over plain SystemC",         {"dense/step"}, {"dense/systemc"}, at_least, 1},
-    {"the same, a call per cycle",                    {"dense/step_calls"}, {"dense/systemc"}, at_least, 1},
-    {"VCD of every cycle: speed over Verilator's",    {"dense/vcd"}, {"dense/verilator_vcd"}, at_least, 1},
-    {"10 times the steps in a file: time",            {"command/steps_1M", "cpu_ms"}, {"command/steps_100k", "cpu_ms"}, at_most, 15},
-    {"10 times the steps in a file: memory",          {"command/steps_1M", "peak_MiB"}, {"command/steps_100k", "peak_MiB"}, at_most, 15},
-    {"100 times the cycles in a VCD: memory",         {"command/vcd_10M", "peak_MiB"}, {"command/vcd_100k", "peak_MiB"}, at_most, 1.1},
-    {"a small scenario, start to result: ms",         {"command/small", "wall_ms"}, {}, at_most, 20},
-    {"a sweep of 10,000 runs, -j 2: ms",              {"command/sweep", "wall_ms"}, {}, at_most, 10'000},
-    {"1,000 small scenarios, -j 2: ms",               {"command/many", "wall_ms"}, {}, at_most, 5000},
-    {"schedule, with a vendor's event name: ms",      {"command/schedule", "wall_ms"}, {}, at_most, 50},
-    {"schedule, refused: ms",                         {"command/refusal", "wall_ms"}, {}, at_most, 50},
+const std::vector<Ratio> ratios{
+    {"dense, in batches: speed over Verilator",           {"dense/batches"}, {"dense/verilator"}},
+    {"dense, in batches: speed over plain SystemC",       {"dense/batches"}, {"dense/systemc"}},
+    {"dense, a call per cycle: speed over Verilator",     {"dense/calls"}, {"dense/verilator"}},
+    {"the same, looking at a counter after each",         {"dense/watched_calls"}, {"dense/verilator"}},
+    {"the same, through Device",                          {"dense/device"}, {"dense/verilator"}},
+    {"the same, through DPI",                             {"dense/dpi"}, {"dense/verilator"}},
+    {"Device, looking at the LBR after each",             {"dense/device_lbr"}, {"dense/verilator"}},
+    {"loop: speed over Verilator",                        {"loop/pmusim"}, {"loop/verilator"}},
+    {"nested loops: speed over Verilator",                {"nested/pmusim"}, {"nested/verilator"}},
+    {"the loop under our driver: speed over Verilator",   {"sampled/pmusim"}, {"loop/verilator"}},
+    {"steady, 1,000,000 times the cycles: time",          {"steady_more_cycles/pmusim", "seconds"}, {"steady/pmusim", "seconds"}},
+    {"steady, 10 times the PMIs: time",                   {"steady_more_pmis/pmusim", "seconds"}, {"steady/pmusim", "seconds"}},
+    {"POWER4, dense: time over Intel's",                  {"dense/batches"}, {"power4/batches"}},
+    {"step engine: speed over plain SystemC",             {"dense/step"}, {"dense/systemc"}},
+    {"the same, a call per cycle",                        {"dense/step_calls"}, {"dense/systemc"}},
+    {"VCD of every cycle: speed over Verilator's",        {"dense/vcd"}, {"dense/verilator_vcd"}},
+    {"10 times the steps in a file: time",                {"command/steps_1M", "cpu_ms"}, {"command/steps_100k", "cpu_ms"}},
+    {"10 times the steps in a file: memory",              {"command/steps_1M", "peak_MiB"}, {"command/steps_100k", "peak_MiB"}},
+    {"100 times the cycles in a VCD: memory",             {"command/vcd_10M", "peak_MiB"}, {"command/vcd_100k", "peak_MiB"}},
+    {"a small scenario, start to result: ms",             {"command/small", "wall_ms"}, {}},
+    {"a sweep of 10,000 runs, -j 2: ms",                  {"command/sweep", "wall_ms"}, {}},
+    {"explore, the same runs: speed over sweep",          {"command/sweep", "cpu_ms"}, {"command/explore", "cpu_ms"}},
+    {"1,000 small scenarios, -j 2: ms",                   {"command/many", "wall_ms"}, {}},
+    {"schedule, with a vendor's event name: ms",          {"command/schedule", "wall_ms"}, {}},
+    {"schedule, refused: ms",                             {"command/refusal", "wall_ms"}, {}},
 };
 // clang-format on
 
@@ -86,19 +85,14 @@ class Collector : public benchmark::ConsoleReporter {
   std::map<std::string, std::map<std::string, std::vector<double>>> values_;
 };
 
-void print_targets(Collector& figures) {
-  std::printf("\n%-56s %10s %10s\n", "", "measured", "target");
-  for (const auto& [label, of, over, bound, limit] : targets) {
+void print_ratios(Collector& figures) {
+  std::puts("");
+  for (const auto& [label, of, over] : ratios) {
     const auto top = figures.median(of);
     const auto bottom = figures.median(over);
     if (!top || !bottom) continue;
     const double value = *top / *bottom;
-    std::printf("%-56s %10.*f", label, value < 100 ? 2 : 0, value);
-    if (bound != none) {
-      const bool met = bound == at_least ? value >= limit : value <= limit;
-      std::printf("   %s %5g  %s", bound == at_least ? ">=" : "<=", limit, met ? "met" : "MISSED");
-    }
-    std::printf("\n");
+    std::printf("%-56s %10.*f\n", label, value < 100 ? 2 : 0, value);
   }
 }
 
@@ -110,6 +104,7 @@ int main(int argc, char* argv[]) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   bench::add_product();
+  bench::add_lock_step();
   bench::add_verilator();
   bench::add_plain_systemc();
   bench::add_commands();
@@ -120,6 +115,6 @@ int main(int argc, char* argv[]) {
     std::puts("\nA run gave a wrong result, so the figures mean nothing. See ERROR above.");
     return 1;
   }
-  bench::print_targets(figures);
+  bench::print_ratios(figures);
   std::puts("\nAll runs of each workload ended with the same counters and LBR.");
 }

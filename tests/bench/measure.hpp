@@ -37,6 +37,7 @@ void fail(benchmark::State& state, const std::string& reason);
 bool has_failed();
 
 void add_product();
+void add_lock_step();
 void add_verilator();
 void add_plain_systemc();
 void add_commands();

@@ -5,34 +5,12 @@
 #include "firmware.hpp"
 #include "model/arch/power4.hpp"
 #include "model/core/system.hpp"
-#include "pmusim/device.hpp"
+#include "pmusim/driver.hpp"
 #include "pmusim/machine.hpp"
-#include "workloads.hpp"
+#include "step_work.hpp"
 
 namespace pmusim::bench {
 namespace {
-
-/// Work that can be filled in again and again, as a caller with one cycle at a time would.
-class StepWork {
- public:
-  StepWork() {
-    for (std::size_t n = 0; n < levels_.size(); ++n) levels_[n].signal = driven_signals[n];
-  }
-  StepWork(const StepWork&) = delete;
-
-  const Work& of(const Step& step) {
-    for (std::size_t n = 0; n < levels_.size(); ++n) levels_[n].value = step.signals[n];
-    work_.cycles = step.cycles;
-    work_.ip = step.ip;
-    work_.branch.reset();
-    if (step.branch) work_.branch = Branch{step.kind, step.to, step.taken, step.mispredicted};
-    return work_;
-  }
-
- private:
-  std::array<SignalLevel, driven_signals.size()> levels_;
-  Work work_{.signals = levels_};
-};
 
 class WorkList {
  public:
@@ -67,13 +45,12 @@ void dense_by_cycle(Machine& machine) {
   }
 }
 
-/// Looking at the machine after each cycle keeps it from queueing any.
 void dense_by_watched_cycle(Machine& machine) {
   StepWork work;
   for (std::uint32_t pass = 0; pass < Dense::passes; ++pass) {
     for (const Step& step : dense().steps) {
       machine.run(work.of(step));
-      benchmark::DoNotOptimize(machine.ip());
+      benchmark::DoNotOptimize(machine.peek(msr::pmc0));
     }
   }
 }
@@ -119,45 +96,24 @@ class NestingSkylake {
   model::Core& core_ = system_.core();
 };
 
-/// A test bench, which looks at a counter after every cycle and takes the interrupts itself.
-class LockStepSkylake {
- public:
-  Outcome run(const Timed& timed) {
-    const RegisterNumber watched = device_.register_number("IA32_PMC0");
-    start(*this, Dense::period);
-    timed([&] {
-      StepWork work;
-      for (std::uint32_t pass = 0; pass < Dense::passes; ++pass) {
-        for (const Step& step : dense().steps) {
-          if (device_.retire(work.of(step)).pmi) take_pmi();
-          benchmark::DoNotOptimize(device_.peek(watched));
-        }
-      }
-    });
-    return stop(*this);
-  }
-
-  std::uint64_t read(RegisterNumber number) {
-    const std::uint64_t value = device_.read(number).value();
-    device_.retire(access);
-    return value;
-  }
-  void write(RegisterNumber number, std::uint64_t value) { device_.write(number, value, access); }
-  std::uint64_t pmis() const { return pmis_; }
-
- private:
-  static constexpr Work access{.mode = Mode::kernel, .length = 0};
-
-  void take_pmi() {
-    ++pmis_;
-    device_.take_pmi();
-    serve_pmi(*this, Dense::period);
-    device_.return_from_pmi();
-  }
-
-  Device device_{"skylake", {.pmi_latency = one_clock_accesses.pmi_latency}};
-  std::uint64_t pmis_ = 0;
-};
+/// The loop again, 100 times as long, and sampled by our driver with the whole LBR.
+void add_sampled(const Loop& loop) {
+  constexpr std::uint64_t times = 100;
+  const Cycle cycles = times * loop.workload().cycles;
+  measure({"sampled", cycles, cycles / Loop::period}, "pmusim", [&loop](const Timed& timed) {
+    Machine machine("skylake");
+    Driver driver(machine);
+    const EventId event = driver.open("cycles:u", {.period = Loop::period, .branches = {"any"}});
+    driver.enable({event});
+    const WorkList body(loop.body);
+    timed([&] { machine.repeat(times * loop.inner, body.works()); });
+    machine.run(1000);  // For the last PMI.
+    Outcome outcome;
+    for (const EventSample& sample : driver.take_samples(event))
+      outcome.pmis += sample.branches.size() == lbr_depth;
+    return outcome;
+  });
+}
 
 void add_steady(const std::string& name, std::uint64_t pmis, Cycle period) {
   // The handler's last cycle counts towards the next period, so half a period is to spare.
@@ -225,7 +181,6 @@ void add_product() {
   add_skylake(workload, "batches", Dense::period, dense_in_batches);
   add_skylake(workload, "calls", Dense::period, dense_by_cycle);
   add_skylake(workload, "watched_calls", Dense::period, dense_by_watched_cycle);
-  measure(workload, "lock_step", [](const Timed& timed) { return LockStepSkylake().run(timed); });
   add_skylake(workload, "step", Dense::period, dense_in_batches, Engine::step);
   add_skylake(workload, "step_calls", Dense::period, dense_by_cycle, Engine::step);
   add_skylake(workload, "vcd", Dense::period, [](Machine& machine) {
@@ -240,6 +195,8 @@ void add_product() {
   });
   measure(nested.workload(), "pmusim",
           [&loop = nested](const Timed& timed) { return NestingSkylake().run(loop, timed); });
+
+  add_sampled(flat);
 
   add_steady("steady", 1000, 100'000);
   add_steady("steady_more_cycles", 1000, 100'000'000'000);

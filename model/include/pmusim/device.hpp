@@ -94,7 +94,10 @@ class Device {
 
   Cycle now() const;
   /// Nothing if the CPU lacks the register.
-  std::optional<std::uint64_t> peek(RegisterNumber number) const;
+  std::optional<std::uint64_t> peek(RegisterNumber number) const {
+    std::uint64_t value = 0;
+    return peek_into(number, value) ? std::optional(value) : std::nullopt;
+  }
   /// The true total of a signal, whatever the counters saw.
   std::uint64_t total(Signal signal) const;
   /// What the monitors have seen software do wrong, or leave undone, so far.
@@ -111,6 +114,9 @@ class Device {
   void finish();
 
  private:
+  /// A test bench calls it in every cycle, and GCC returns an optional slowly.
+  bool peek_into(RegisterNumber number, std::uint64_t& value) const;
+
   class State;
   std::unique_ptr<State> state_;
 };

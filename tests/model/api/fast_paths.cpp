@@ -35,6 +35,11 @@ class Sampled {
     for (const RegisterNumber number : registers_) log.push_back(machine.peek(number));
   }
 
+  /// These need not empty the queue.
+  void look_at_counters() {
+    for (const RegisterNumber number : counters_) log.push_back(machine.peek(number));
+  }
+
   Machine machine;
   Log log;
   std::uint64_t calls = 0;
@@ -57,6 +62,9 @@ class Sampled {
       machine.write("IA32_PERFEVTSEL0", 0x4100c0);
       machine.write("IA32_PEBS_ENABLE", 1);
     }
+    machine.write("IA32_FIXED_CTR_CTRL", std::uint64_t{below(4)} << 4 | 3);
+    machine.write("IA32_PERF_GLOBAL_CTRL", 0x30000000f);
+    counters_ = {0xc1, 0xc2, 0x4c3, 0xc4, 0x309, 0x30a, 0x30b};
     registers_ = {0xc1, 0xc2, 0xc3, 0xc4, 0x38e, 0x1c9};
     for (RegisterNumber n = 0; n < 32; ++n) {
       registers_.insert(registers_.end(), {0x680 + n, 0x6c0 + n, 0xdc0 + n});
@@ -65,6 +73,7 @@ class Sampled {
 
   void start_power4() {
     machine.write("MMCRA", 1);
+    counters_ = {machine.register_number("PMC1")};
     registers_ = {machine.register_number("PMC1"), machine.register_number("SIAR")};
   }
 
@@ -82,7 +91,7 @@ class Sampled {
 
   bool power4_;
   std::mt19937 random_;
-  std::vector<RegisterNumber> registers_;
+  std::vector<RegisterNumber> registers_, counters_;
 };
 
 void run_cycle_by_cycle(Sampled& rig) {
@@ -101,7 +110,8 @@ void run_cycle_by_cycle(Sampled& rig) {
       if (rarely()) work.branch->to_mode = Mode::kernel;
     }
     rig.machine.run(work);
-    rig.log.push_back(rig.machine.now());
+    rig.log.insert(rig.log.end(), {rig.machine.now(), rig.machine.ip()});
+    if (rig.calls % 4000 >= 2000 && rig.below(3) != 0) rig.look_at_counters();
     if (rarely()) rig.look();
   }
 }
@@ -165,6 +175,17 @@ TEST(FastPaths, BatchesLeaveTheCountersAndTheLbrAsStepping) {
 
 TEST(FastPaths, SkippedIterationsLeaveTheirBranchesInTheLbr) {
   expect_both_engines_alike(run_in_loops);
+}
+
+TEST(FastPaths, APeekSeesTheCarryIntoTheOddCounterOfAPair) {
+  Machine machine("amd-zen2");
+  machine.write("PERF_CTL1", 0xf004000ff);  // Merge.
+  machine.write("PERF_CTL0", 0x410076);
+  machine.write("PERF_CTR0", (1ULL << 48) - 100);
+  for (Cycle cycle = 1; cycle <= 200; ++cycle) {
+    machine.run(1);
+    ASSERT_EQ(machine.peek("PERF_CTR1"), cycle >= 100 ? 1U : 0U) << cycle;
+  }
 }
 
 TEST(FastPaths, TheCallThatPassesALimitIsTheOneThatFails) {
