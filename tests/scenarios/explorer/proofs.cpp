@@ -60,6 +60,12 @@ TEST(GalleryProofs, ABoundedWaitHoldsUpToTheLatencyThatItsCommentStates) {
               StartsWith("Failed"));
 }
 
+// Its own check must allow for any latency.
+TEST(GalleryProofs, TheFixOfASaveAfterAWrapGivesEverySampleAtTheUsualLatency) {
+  EXPECT_THAT(pmusim("run", "bugs/saved-after-wrap.fixed.json", ""),
+              testing::HasSubstr("samples = 0x5\n"));
+}
+
 TEST(GalleryProofs, NoSingleLatencyShowsTheOvertakenNmi) {
   std::string text = read_file(in_tree("scenarios/library/bugs/amd-overtaken-nmi.fixed.json"));
   const std::string_view slow = R"("1": 1000)";
@@ -89,6 +95,15 @@ void prove_in_kernel(const std::string& cpu, const std::string& second_and_bound
               StartsWith("Proved"));
 }
 
+// The manual says so, and Linux does the same.
+TEST(DriverLimits, OnX86APmiThatIsSlowerThanItsEventsStopLosesTheSample) {
+  for (const char* cpu : {"haswell", "amd-fam15h"}) {
+    EXPECT_THAT(pmusim("explore", "proofs/driver-in-kernel.json",
+                       cat("--set cpu=", cpu, " --vary params.work=2000..6000 --departures 1")),
+                testing::HasSubstr("events.a.sample_count: expected at least 2, got 1"));
+  }
+}
+
 class DriverProofs : public testing::TestWithParam<const char*> {};
 using SlowDriverProofs = DriverProofs;
 
@@ -106,7 +121,9 @@ TEST_P(DriverProofs, OneOrTwoCountersMayOverflowInsideEachCall) {
 }
 
 TEST_P(SlowDriverProofs, AnOverflowInsideACallMayHaveAnyLatency) {
-  prove_in_kernel(GetParam(), "100000,6010 --departures 1");
+  const bool may_lose = std::string_view(GetParam()) != "power4";
+  prove_in_kernel(GetParam(),
+                  cat("100000,6010 --departures 1 --set params.may_lose=", may_lose ? 1 : 0));
 }
 TEST_P(SlowDriverProofs, OneCounterMayOverflowAnywhere) {
   prove_driver(GetParam(), false, "--vary params.work=0..600 --departures 1");
