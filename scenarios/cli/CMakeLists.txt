@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 
 add_executable(pmusim_cli)
 pmusim_sources(pmusim_cli PRIVATE scenarios/cli)

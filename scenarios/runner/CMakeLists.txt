@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED)
+find_package(Boost CONFIG REQUIRED)
 
 pmusim_library(pmusim_json scenarios/runner/json)
 target_link_libraries(pmusim_json PUBLIC pmusim_model PRIVATE nlohmann_json::nlohmann_json)

@@ -146,7 +146,8 @@ TEST_F(Power4Schedule, AgreesWithTheVectors) {
     const auto plan = std::get<driver::Plan>(schedule(codes));
     for (std::size_t index = 0; index < codes.size(); ++index) {
       EXPECT_EQ(plan.slots[index].code, number(vector["codes"][index]));
-      EXPECT_EQ(driver.counter_name(plan.slots[index].counter), vector["counters"][index]);
+      EXPECT_EQ(driver.counter_name(plan.slots[index].counter),
+                vector["counters"][index].get<std::string>());
     }
     for (const auto& [name, value] : plan.registers)
       EXPECT_EQ(value, number(vector["registers"][name]));

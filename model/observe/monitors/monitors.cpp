@@ -94,11 +94,16 @@ class Monitors::State {
     units_.at(static_cast<std::size_t>(thaw.unit)).on_thaw(thaw);
   }
 
+  // GCC 14 warns falsely about a move of these.
+  void forget(unsigned counter) {
+    const CounterWatches fresh{{scene, counter}, {scene, counter}};
+    counters_[counter] = fresh;
+  }
+
   /// The hardware has reloaded and acknowledged these counters itself.
   void see(Cycle cycle, const happening::PebsRecord& record) {
     for (unsigned index = 0; index < counters_.size(); ++index) {
-      if (arch::Flag{index}.in(record.counters))
-        counters_[index] = {{scene, index}, {scene, index}};
+      if (arch::Flag{index}.in(record.counters)) forget(index);
     }
     if (record.interrupts) last_record_pmi_ = cycle;
   }

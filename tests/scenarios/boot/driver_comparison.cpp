@@ -26,6 +26,12 @@ const std::map<std::string, std::string> known_differences{
     {"amd-fam15h cache-misses", "fits 77e"},       {"amd-fam15h node-loads", "fits b8e9"},
     {"amd-fam15h node-load-misses", "fits 98e9"}};
 
+/// And what Debian 13's says besides. docs/driver.md lists these.
+const std::map<std::string, std::string> later_differences{
+    {"sapphirerapids bus-cycles", "fits 300"},      {"amd-zen2 stalled-cycles-frontend", "fits a9"},
+    {"amd-zen2 stalled-cycles-backend", "refused"}, {"amd-zen4 stalled-cycles-frontend", "fits a9"},
+    {"amd-zen4 stalled-cycles-backend", "refused"}, {"amd-zen4 ref-cycles", "fits 100000120"}};
+
 /// Each code in order, with the filter of an offcore event in place of its choice of register.
 std::string describe(const std::vector<std::uint64_t>& codes,
                      const std::array<std::uint64_t, 2>& filters, const model::x86::Chip& chip) {
@@ -125,9 +131,13 @@ std::string DriverComparison::groups_for_linux() const {
   return lines;
 }
 
-void DriverComparison::expect_agreement(const Workshop& shop, const std::string& from_linux) const {
+void DriverComparison::expect_agreement(const Workshop& shop, const std::string& from_linux,
+                                        const std::string& kernel_log) const {
   const auto cpu = model::describe_cpu({cpu_});
   const model::x86::Chip& chip = *model::x86::chip_of(*cpu);
+  auto differences = known_differences;
+  if (kernel_log.find("Linux version 6.1.") == std::string::npos)
+    differences.insert(later_differences.begin(), later_differences.end());
   std::istringstream lines(from_linux);
   for (const std::vector<Event>& group : groups_) {
     std::string events, line;
@@ -135,8 +145,8 @@ void DriverComparison::expect_agreement(const Workshop& shop, const std::string&
     ASSERT_TRUE(std::getline(lines, line));
     const std::string ours = our_verdict(
         shop.shell(cat("pmusim schedule --json --cpu ", cpu_, " -e ", events)).out, chip);
-    const auto known = known_differences.find(cat(cpu_, ' ', events));
-    EXPECT_EQ(linux_verdict(line, chip), known != known_differences.end() ? known->second : ours)
+    const auto known = differences.find(cat(cpu_, ' ', events));
+    EXPECT_EQ(linux_verdict(line, chip), known != differences.end() ? known->second : ours)
         << cpu_ << ' ' << events;
   }
 }

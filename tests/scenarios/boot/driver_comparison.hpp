@@ -19,7 +19,8 @@ class DriverComparison {
   /// The input of `probe place`.
   std::string groups_for_linux() const;
   /// Compares its output with `pmusim schedule`: verdicts, codes and offcore registers.
-  void expect_agreement(const Workshop& shop, const std::string& from_linux) const;
+  void expect_agreement(const Workshop& shop, const std::string& from_linux,
+                        const std::string& kernel_log) const;
 
  private:
   struct Event {

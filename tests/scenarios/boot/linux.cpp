@@ -113,7 +113,7 @@ TEST_P(EachCpu, IsKnownToLinuxCountsExactlySamplesAndSchedulesAsOurDriverDoes) {
   if (chip.lbr_depth != 0) {
     EXPECT_THAT(report("report -i samples --stdio"), ContainsRegex("middle +\\[.\\] leaf"));
   }
-  comparison.expect_agreement(shop, shop.read("places"));
+  comparison.expect_agreement(shop, shop.read("places"), shop.read("log"));
 }
 
 std::string name_of_cpu(const testing::TestParamInfo<std::string>& info) {
@@ -152,8 +152,8 @@ TEST_F(Linux, PerfReadsIceLakesTopdownMetrics) {
   const auto run = shell("pmusim boot --cpu icelake -- perf stat --topdown ./probe calls 20000");
   ASSERT_EQ(run.status, 0) << run.err;
   // One of each cycle's five slots retires, and the metrics are in 255ths.
-  EXPECT_THAT(run.err, ContainsRegex("(19|20)[.][0-9]%"));
-  EXPECT_THAT(run.err, ContainsRegex("(79|80)[.][0-9]%"));
+  // A later perf has the percent signs in its heading.
+  EXPECT_THAT(run.err, ContainsRegex("\n +(19|20)[.][0-9]%? .* (79|80)[.][0-9][% ]"));
 }
 
 using SlowLinux = Linux;
