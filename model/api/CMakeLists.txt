@@ -2,7 +2,7 @@
 # those who only want a machine, and so that a C program needs no C++ linker.
 add_library(pmusim_api SHARED)
 add_library(pmusim::pmusim ALIAS pmusim_api)
-pmusim_sources(pmusim_api PRIVATE model/api)
+pmusim_sources(pmusim_api PRIVATE model/api model/api/c model/api/systemc)
 target_include_directories(pmusim_api PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/model/include>")
 target_compile_features(pmusim_api PUBLIC cxx_std_20)
 target_link_libraries(pmusim_api PRIVATE pmusim_model)

@@ -58,7 +58,7 @@ class CycleQueue {
   void open(Cycle most);
   Cycle run_queued();
   const std::uint8_t* lane_of(Signal signal) const;
-  std::optional<CounterPreview> preview_of(unsigned counter) const;
+  std::optional<CounterPreview> preview_of(unsigned index) const;
   const std::uint64_t* peek_anew(RegisterNumber number);
 
   Device& device_;

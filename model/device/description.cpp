@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "model/arch/text.hpp"
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 
 namespace pmusim::model {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/device/board.hpp"
+#include "model/device/board/board.hpp"
 #include "model/observe/activity.hpp"
 #include "model/observe/monitors.hpp"
 #include "model/stimulus/batch_slice.hpp"

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "model/arch/text.hpp"
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 #include "model/observe/warning_kinds.hpp"
 
 namespace pmusim::model::power4 {

@@ -1,6 +1,6 @@
 #include "model/power4/counter_bank.hpp"
 
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 
 namespace pmusim::model::power4 {
 

@@ -1,7 +1,7 @@
 // The performance monitor of POWER4 and POWER4+. docs/power4.md draws it.
 #pragma once
 
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 #include "model/power4/control.hpp"
 #include "model/power4/counter_bank.hpp"
 #include "model/power4/event_bus.hpp"

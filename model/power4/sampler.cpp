@@ -1,6 +1,6 @@
 #include "model/power4/sampler.hpp"
 
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 #include "model/power4/wires.hpp"
 
 namespace pmusim::model::power4 {

@@ -3,7 +3,7 @@
 
 #include <systemc>
 
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model::x86 {

@@ -4,7 +4,7 @@
 #include <systemc>
 
 #include "model/arch/x86.hpp"
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 
 namespace pmusim::model::x86 {
 

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include "model/device/simulation_context.hpp"
+#include "model/device/board/simulation_context.hpp"
 #include "pmusim/device.hpp"
 #include "pmusim/machine.hpp"
 #include "pmusim/systemc.hpp"

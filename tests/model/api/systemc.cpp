@@ -7,7 +7,7 @@
 #include <map>
 #include <random>
 
-#include "model/device/simulation_context.hpp"
+#include "model/device/board/simulation_context.hpp"
 #include "pmusim/machine.hpp"
 #include "pmusim/systemc.hpp"
 

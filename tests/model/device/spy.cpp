@@ -8,7 +8,7 @@
 
 #include "model/arch/text.hpp"
 #include "model/core/system.hpp"
-#include "model/device/board_wires.hpp"
+#include "model/device/board/board_wires.hpp"
 #include "pmu/core/driver.hpp"
 
 namespace pmusim::test {

@@ -2,7 +2,7 @@
 // A `bit` crosses as a byte. A SystemVerilog compiler writes the declarations.
 #include <utility>
 
-#include "model/api/c_device.hpp"
+#include "model/api/c/c_device.hpp"
 
 namespace pmusim::api {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/api/retirement.hpp"
+#include "model/api/systemc/retirement.hpp"
 
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
 // The inside of a `Pmu`: a device in a platform's kernel.
 #pragma once
 
-#include "model/api/retirement.hpp"
+#include "model/api/systemc/retirement.hpp"
 #include "pmusim/systemc.hpp"
 
 namespace pmusim {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "model/api/c_machine.hpp"
-#include "model/api/c_values.hpp"
+#include "model/api/c/c_machine.hpp"
+#include "model/api/c/c_values.hpp"
 #include "pmusim/device.h"
 #include "pmusim/device.hpp"
 

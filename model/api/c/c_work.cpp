@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/api/c_machine.hpp"
+#include "model/api/c/c_machine.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "model/api/c_device.hpp"
+#include "model/api/c/c_device.hpp"
 
 #include <new>
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/api/platform_pmu.hpp"
+#include "model/api/systemc/platform_pmu.hpp"
 #include "model/arch/text.hpp"
 
 namespace pmusim {

@@ -1,4 +1,4 @@
-#include "model/device/register_bank.hpp"
+#include "model/device/board/register_bank.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include <new>
 
-#include "model/api/c_machine.hpp"
+#include "model/api/c/c_machine.hpp"
 #include "pmusim/explorer.h"
 #include "pmusim/explorer.hpp"
 

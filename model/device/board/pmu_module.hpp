@@ -3,8 +3,8 @@
 
 #include <systemc>
 
+#include "model/device/board/register_bank.hpp"
 #include "model/device/hardware.hpp"
-#include "model/device/register_bank.hpp"
 
 namespace pmusim::model {
 

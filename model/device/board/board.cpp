@@ -1,12 +1,12 @@
-#include "model/device/board.hpp"
+#include "model/device/board/board.hpp"
 
 #include <tlm_utils/simple_initiator_socket.h>
 
 #include <exception>
 #include <utility>
 
-#include "model/device/board_wires.hpp"
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/board_wires.hpp"
+#include "model/device/board/pmu_module.hpp"
 
 namespace pmusim::model {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/device/pmu_module.hpp"
+#include "model/device/board/pmu_module.hpp"
 
 namespace pmusim::model {
 

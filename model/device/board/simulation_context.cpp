@@ -1,4 +1,4 @@
-#include "model/device/simulation_context.hpp"
+#include "model/device/board/simulation_context.hpp"
 
 #include <systemc>
 #include <utility>

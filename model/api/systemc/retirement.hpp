@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "model/api/timed_outputs.hpp"
+#include "model/api/systemc/timed_outputs.hpp"
 #include "model/device/cycle_queue.hpp"
 #include "pmusim/systemc.hpp"
 

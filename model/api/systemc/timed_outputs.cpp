@@ -1,4 +1,4 @@
-#include "model/api/timed_outputs.hpp"
+#include "model/api/systemc/timed_outputs.hpp"
 
 #include <algorithm>
 #include <utility>

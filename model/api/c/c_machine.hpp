@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "model/api/c_values.hpp"
+#include "model/api/c/c_values.hpp"
 #include "pmusim/explorer.hpp"
 #include "pmusim/pmusim.h"
 

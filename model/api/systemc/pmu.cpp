@@ -1,7 +1,7 @@
 #include "model/api/lookup.hpp"
-#include "model/api/platform_pmu.hpp"
+#include "model/api/systemc/platform_pmu.hpp"
 #include "model/arch/text.hpp"
-#include "model/device/board_wires.hpp"
+#include "model/device/board/board_wires.hpp"
 
 namespace pmusim {
 namespace {

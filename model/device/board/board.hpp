@@ -9,10 +9,10 @@
 #include <memory>
 #include <optional>
 
+#include "model/device/board/simulation_context.hpp"
 #include "model/device/description.hpp"
 #include "model/device/environment.hpp"
 #include "model/device/hardware.hpp"
-#include "model/device/simulation_context.hpp"
 
 namespace pmusim::model {
 
