@@ -1,5 +1,7 @@
 #include "model/cpus/registry.hpp"
 
+#include <map>
+#include <mutex>
 #include <stdexcept>
 
 #include "model/arch/text.hpp"
@@ -7,6 +9,22 @@
 #include "model/x86/chips.hpp"
 
 namespace pmusim::model {
+namespace {
+
+/// Describing a CPU takes longer than many a run, and the result never changes.
+template <class Describe>
+std::shared_ptr<const PmuDescription> describe_once(std::string_view name, const CpuChoice& choice,
+                                                    const Describe& describe) {
+  using Key = std::tuple<std::string_view, bool, std::optional<unsigned>>;
+  static std::mutex mutex;
+  static std::map<Key, std::shared_ptr<const PmuDescription>> described;
+  const std::lock_guard lock(mutex);
+  const Key key{name, choice.smt, choice.model};
+  if (const auto found = described.find(key); found != described.end()) return found->second;
+  return described.emplace(key, std::make_shared<const PmuDescription>(describe())).first->second;
+}
+
+}  // namespace
 
 std::vector<std::string_view> cpu_names() {
   std::vector<std::string_view> names;
@@ -22,12 +40,12 @@ bool is_cpu_file(std::string_view name) {
 std::shared_ptr<const PmuDescription> describe_cpu(const CpuChoice& choice) {
   for (const x86::Chip& chip : x86::chips()) {
     if (text::same_name(choice.name, chip.name)) {
-      return std::make_shared<const PmuDescription>(x86::describe(chip, choice));
+      return describe_once(chip.name, choice, [&] { return x86::describe(chip, choice); });
     }
   }
   for (const std::string_view name : power4::cpu_names) {
     if (text::same_name(choice.name, name))
-      return std::make_shared<const PmuDescription>(power4::describe(choice));
+      return describe_once(name, choice, [&] { return power4::describe(choice); });
   }
   if (is_cpu_file(choice.name)) {
     throw std::invalid_argument(text::cat(

@@ -15,6 +15,8 @@ struct CpuChoice {
   std::string name;
   bool smt = true;
   std::optional<unsigned> model{};  ///< The CPUID model to present instead of the usual one.
+
+  bool operator==(const CpuChoice&) const = default;
 };
 
 std::vector<std::string_view> cpu_names();

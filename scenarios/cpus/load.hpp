@@ -14,6 +14,8 @@ struct Request {
   model::CpuChoice choice;
   std::filesystem::path folder{};       ///< Where a relative path starts.
   std::optional<std::string> events{};  ///< A vendor's list, of which the CPU takes the names.
+
+  bool operator==(const Request&) const = default;
 };
 
 /// Throws runner::BadInput for a fault inside a file, and otherwise std::invalid_argument.

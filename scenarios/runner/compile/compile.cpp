@@ -70,18 +70,31 @@ void apply(const Reader& reader, Node& settings, const Override& change) {
   *target = value;
 }
 
+/// A sweep compiles one scenario many times, and its CPU's files are read for the first alone.
+std::shared_ptr<const model::PmuDescription> load_cpu(const cpus::Request& request,
+                                                      const std::shared_ptr<const Source>& source) {
+  thread_local struct {
+    std::weak_ptr<const Source> source;
+    cpus::Request request;
+    std::shared_ptr<const model::PmuDescription> cpu;
+  } last;
+  if (last.source.lock() != source || last.request != request)
+    last = {source, request, cpus::load(request)};
+  return last.cpu;
+}
+
 std::shared_ptr<const model::PmuDescription> read_cpu(Reader& reader, const Node& settings,
-                                                      const Source& source) {
+                                                      const std::shared_ptr<const Source>& source) {
   const Node& name = reader.member(settings, "cpu");
   const Node* const model = settings.find("model");
   const Node* const smt = settings.find("smt");
   model::CpuChoice choice{std::string(reader.string(name)), smt == nullptr || reader.boolean(*smt)};
   if (model != nullptr) choice.model = static_cast<unsigned>(reader.constant(*model, {0, 255}));
   cpus::Request request{choice};
-  if (!name.overridden) request.folder = std::filesystem::path(source.file()).parent_path();
+  if (!name.overridden) request.folder = std::filesystem::path(source->file()).parent_path();
   if (const Node* events = settings.find("events")) request.events = reader.string(*events);
   try {
-    auto cpu = cpus::load(request);
+    auto cpu = load_cpu(request, source);
     if (model != nullptr && cpu->identity.architecture != arch::Architecture::x86) {
       reader.fail_at_key(*model, cat(cpu->name, " has no CPUID; remove \"model\""));
     }
@@ -151,7 +164,7 @@ void read_settings(Reader& reader, const Node& settings, Scenario& scenario) {
   words("description");
   words("$schema");
   if (const Node* is_long = settings.find("long")) scenario.is_long = reader.boolean(*is_long);
-  scenario.cpu = read_cpu(reader, settings, *scenario.source);
+  scenario.cpu = read_cpu(reader, settings, scenario.source);
   const Node* timing = settings.find("timing");
   scenario.timing = timing != nullptr ? read_timing(reader, *timing, scenario.cpu->default_timing)
                                       : scenario.cpu->default_timing;
