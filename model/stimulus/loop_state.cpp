@@ -7,6 +7,10 @@ namespace pmusim::model {
 void LoopState::clear() {
   recurring_.clear();
   moving_.clear();
+  // Each inner loop has new lists, so growing them bit by bit would be much of its cost.
+  constexpr std::size_t usual_length = 64;
+  recurring_.reserve(usual_length);
+  moving_.reserve(usual_length);
 }
 
 void LoopState::timestamp(Cycle& value) { moving_.push_back({Kind::timestamp, &value, value}); }
