@@ -95,17 +95,19 @@ std::uint64_t Run::evaluate(const Formula& formula) {
 
 void Run::perform(const step::Retire& step) {
   const step::Execute& rest = *step.rest;
-  if (rest.patches.empty()) return retire(rest, step.cycles);
+  if (rest.patches.empty()) return retire(rest, step.extent);
   step::Execute patched{rest.work, rest.halt, rest.signals, rest.offcore, rest.loads};
   for (const auto& patch : rest.patches) patch.apply(patched, amount(patch.number));
-  retire(patched, patched.work.cycles);
+  retire(patched, step::Extent(patched.work));
 }
 
-void Run::retire(const step::Execute& step, Cycle cycles) {
-  if (cycles == 0) core_.budget().spend();
-  if (step.halt) return core_.halt(cycles, step.work.mode);
+void Run::retire(const step::Execute& step, const step::Extent& extent) {
+  if (extent.cycles == 0) core_.budget().spend();
+  if (step.halt) return core_.halt(extent.cycles, step.work.mode);
   Work work = step.work;
-  work.cycles = cycles;
+  work.cycles = extent.cycles;
+  work.ip = extent.ip;
+  if (work.branch) work.branch->to = extent.to;
   work.signals = step.signals;
   work.offcore = step.offcore;
   work.loads = step.loads;

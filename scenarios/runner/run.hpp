@@ -46,7 +46,7 @@ class Run {
   void boot();
   void perform(const Steps& steps);
   void perform(const step::Retire& step);
-  void retire(const step::Execute& step, Cycle cycles);
+  void retire(const step::Execute& step, const step::Extent& extent);
   void perform(const step::Trace& step);
   void perform(const step::Repeat& step);
   void perform(const step::Do& step) { perform(scenario_.blocks[step.block]); }

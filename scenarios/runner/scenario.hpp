@@ -81,9 +81,18 @@ struct Execute {
   std::vector<Load> loads{};
   std::vector<Patch> patches{};  ///< For the numbers that are formulas.
 };
-/// Steps that differ only in their length share the rest, so that a long list stays small.
-struct Retire {
+/// What tells most steps of work apart.
+struct Extent {
   Cycle cycles = 0;
+  std::optional<Address> ip{};
+  Address to = 0;  ///< Of a branch.
+
+  explicit Extent(const Work& work)
+      : cycles(work.cycles), ip(work.ip), to(work.branch ? work.branch->to : 0) {}
+};
+/// Steps that differ only in their extent share the rest, so that a long list stays small.
+struct Retire {
+  Extent extent;
   std::shared_ptr<const Execute> rest;
 };
 struct Trace {

@@ -131,16 +131,18 @@ Action StepCompiler::work(const Place& step) {
   constexpr std::size_t most_shared = 65536;
   auto whole = std::make_shared<const step::Execute>(
       compile_work(step.node, reader_, vocabulary_, *scenario_.cpu));
-  const Cycle cycles = whole->work.cycles;
-  if (!whole->patches.empty()) return step::Retire{cycles, whole};
-  step.summary.least_cycles = cycles;
+  const step::Extent extent(whole->work);
+  if (!whole->patches.empty()) return step::Retire{extent, whole};
+  step.summary.least_cycles = extent.cycles;
 
   std::string spelling(step.what.key);
   for (const Node& child : step.node.children) {
-    if (&child != &step.what || whole->work.branch) spell(child, spelling);
+    const bool is_extent = (&child == &step.what && !whole->work.branch) || child.key == "ip" ||
+                           child.key == "from" || child.key == "to";
+    if (!is_extent) spell(child, spelling);
   }
   if (shared_work_.size() == most_shared) shared_work_.clear();
-  return step::Retire{cycles, shared_work_.try_emplace(spelling, whole).first->second};
+  return step::Retire{extent, shared_work_.try_emplace(spelling, whole).first->second};
 }
 
 Action StepCompiler::expect(const Place& step) {

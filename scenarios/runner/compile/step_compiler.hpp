@@ -77,7 +77,7 @@ class StepCompiler {
   Scenario& scenario_;
   Vocabulary vocabulary_;
   std::map<std::string_view, std::size_t> block_numbers_;
-  /// By all that is written in the step but its length.
+  /// By all that is written in the step but its extent.
   std::map<std::string, std::shared_ptr<const step::Execute>> shared_work_;
   std::vector<Block> blocks_;
   std::vector<std::size_t> finished_blocks_;  ///< Each after all that it calls.

@@ -115,6 +115,18 @@ TEST(LongLists, RunInFullWhereverTheyStand) {
   EXPECT_EQ(played.result.cycles, 9000U + 4 * 9001);
 }
 
+TEST(LongLists, KeepTheAddressesOfStepsThatAreOtherwiseAlike) {
+  const Played played = play(with_steps(R"(
+      {"write": "IA32_DEBUGCTL", "value": 1},
+      {"branch": "call", "from": 100, "to": 200}, {"branch": "call", "from": 300, "to": 400},
+      {"branch": "call", "to": 500},
+      {"run": 1, "ip": 600}, {"run": 1, "ip": 700}, {"run": 1}, {"branch": "call", "to": 800},
+      {"expect": {"registers": {"0x681": 100, "0x6c1": 200, "0x682": 300, "0x6c2": 400,
+                                "0x683": 400, "0x6c3": 500, "0x684": "700 + 2 * 4",
+                                "0x6c4": 800}}})"));
+  EXPECT_EQ(played.failures(), "");
+}
+
 TEST(LongLists, HaveTheirMistakesPlacedAsShortOnesDo) {
   for (const char* step : {R"({"rnu": 1})", R"({"run": "n"})", R"({"enable": "a"})", "7", "[]",
                            R"({"run": 1, "run": 2})", R"({"run": 1.5})", R"({"run": 1]})"}) {
