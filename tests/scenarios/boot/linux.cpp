@@ -170,6 +170,23 @@ TEST_F(SlowLinux, SeesACpuOfTheUsersOwn) {
   expect_clean_log(shop.read("log"));
 }
 
+TEST_F(SlowLinux, RunsACommandOnAKernelWithModulesElsewhereAndBesideAnInitrd) {
+  shop.write("note", "hello\n");
+  const std::string debians = R"("${XDG_CACHE_HOME:-$HOME/.cache}"/pmusim/kernel/*)";
+  ASSERT_EQ(shell(cat("cp ", debians, "/boot/vmlinuz-* kernel && cp -rs ", debians,
+                      "/lib/modules elsewhere && echo note | cpio -o -H newc | gzip >initrd"))
+                .status,
+            0);
+
+  const auto without = shell("pmusim boot --kernel kernel -- true");
+  EXPECT_EQ(without.status, 2);
+  EXPECT_THAT(without.err, HasSubstr("--modules"));
+  const auto run = shell(
+      "pmusim boot --kernel kernel --modules elsewhere --initrd initrd -- cat /run/initramfs/note");
+  EXPECT_EQ(run.status, 0) << run.err;
+  EXPECT_EQ(run.out, "hello\n");
+}
+
 TEST_F(Linux, RrReplaysAProgramWithTimerSignals) {
   if (shell("command -v rr").status != 0) GTEST_SKIP() << "needs the package rr";
   const auto run = shell(
