@@ -113,7 +113,9 @@ std::vector<fs::path> find_modules(const Kernel& kernel, const BootOptions::Path
   std::vector<fs::path> places{beside.parent_path() / installed,
                                beside.parent_path() / "usr" / installed, beside,
                                beside / "../../..", "/" / installed};
-  if (folder) places = {*folder, *folder / "kernel", *folder / installed};
+  if (folder)
+    places = {*folder, *folder / "kernel", *folder / kernel.version / "kernel",
+              *folder / installed};
   for (const fs::path& place : places) {
     if (auto found = modules_under(place.lexically_normal()); !found.empty()) return found;
   }
