@@ -4,6 +4,7 @@
 namespace pmusim::test {
 namespace {
 
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
@@ -70,6 +71,18 @@ TEST_F(BareMetal, ASeedFindsThePlantedRaceAndReplaysIt) {
       shop.read("first"),
       ContainsRegex("^ *[0-9]+  overflow .*IA32_PERF_GLOBAL_CTRL[^\n]* in close_session\n"));
   EXPECT_THAT(shop.read("first.vcd"), HasSubstr("close_session"));
+}
+
+TEST_F(BareMetal, NoInstructionRunsAfterTheGuestHasEndedTheRun) {
+  for (const auto& [task, status] : {std::pair{"quit", 5}, {"off", 0}}) {
+    // How far a guest could run on depends on the host's scheduler, so one try shows little.
+    for (int attempt = 0; attempt < 5; ++attempt) {
+      const auto run = boot(task, "--timeline log");
+      ASSERT_EQ(run.status, status) << task << run.err;
+      ASSERT_EQ(run.out, "") << task;
+      ASSERT_THAT(shop.read("log"), AllOf(HasSubstr("in count_loop"), Not(HasSubstr("dead"))));
+    }
+  }
 }
 
 TEST_F(BareMetal, WatchingDoesNotChangeTheRun) {

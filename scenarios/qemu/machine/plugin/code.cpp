@@ -131,4 +131,13 @@ std::optional<Eviction> decode_eviction(Bytes instruction) {
   }
 }
 
+bool writes_port(Bytes instruction) {
+  constexpr std::array<std::uint8_t, 6> opcodes{0x6e, 0x6f, 0xe6, 0xe7, 0xee, 0xef};
+  if (std::ranges::find_first_of(instruction, opcodes) == instruction.end()) return false;
+  constexpr std::array mnemonics{ZYDIS_MNEMONIC_OUT, ZYDIS_MNEMONIC_OUTSB, ZYDIS_MNEMONIC_OUTSW,
+                                 ZYDIS_MNEMONIC_OUTSD};
+  const auto decoded = decode(instruction);
+  return decoded && std::ranges::count(mnemonics, decoded->instruction.mnemonic) != 0;
+}
+
 }  // namespace pmusim::boot

@@ -55,5 +55,6 @@ struct GuestBlock {
 
 std::optional<Access> decode_access(Bytes instruction);
 std::optional<Eviction> decode_eviction(Bytes instruction);
+bool writes_port(Bytes instruction);
 
 }  // namespace pmusim::boot

@@ -196,6 +196,16 @@ void Emulator::pause() const {
   stop_(paused);
 }
 
+void Emulator::stop_if_powered_off() {
+  run_on_cpu_(
+      cpu_,
+      +[](void* /*cpu*/, void* emulator) {
+        const Emulator& self = *static_cast<Emulator*>(emulator);
+        if (self.shutdown_requested_() != 0) self.pause();
+      },
+      this);
+}
+
 void serve_in_step(const char* device) {
   using Handler = void(void* device, void* queue);
   static const Exported<void*(const char*, bool*)> resolve("object_resolve_path");

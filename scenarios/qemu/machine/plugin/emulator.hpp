@@ -69,6 +69,9 @@ class Emulator final : public model::Host {
   /// From such a job: sends the interrupt that an entry of the APIC's LVT describes.
   void send_interrupt(std::uint64_t entry) const;
   void pause() const;
+  /// Before a write to a port. If that switches the machine off, QEMU only asks its main thread to
+  /// stop the CPU, which would run on for as long as the host takes.
+  void stop_if_powered_off();
 
  private:
   enum DebugRegister : std::uint8_t { eflags = 17, cs = 18, cr4 = 30, xmm0 = 49 };
@@ -100,6 +103,7 @@ class Emulator final : public model::Host {
   Exported<int(void*, int)> pending_interrupt_{"x86_cpu_pending_interrupt"};
   Exported<void(void*, void (*)(void*, void*), void*)> run_on_cpu_{"async_run_on_cpu"};
   Exported<int(int)> stop_{"vm_stop"};
+  Exported<int()> shutdown_requested_{"qemu_shutdown_requested_get"};
   Exported<CpuCall> update_count_{"icount_update"};
   Exported<std::uint64_t()> count_{"icount_get"};
   Exported<std::uint64_t(void*)> time_stamp_{"cpu_get_tsc"};

@@ -73,6 +73,8 @@ void on_memory(unsigned /*cpu*/, std::uint32_t info, std::uint64_t address, void
 
 void on_halt(unsigned /*cpu*/, void* /*data*/) { machine->emulator().queue(on_pause); }
 
+void on_port_write(unsigned /*cpu*/, void* /*data*/) { machine->emulator().stop_if_powered_off(); }
+
 /// QEMU has stored the registers, since each of these instructions starts by calling a helper.
 void on_access(unsigned /*cpu*/, void* data) {
   const auto packed = reinterpret_cast<std::uintptr_t>(data);
@@ -100,6 +102,7 @@ void on_translation(PluginId /*id*/, QemuBlock* translated) {
       qemu->at_instruction(instruction, on_access, all_registers,
                            as_data(bytes.size() << 8 | static_cast<std::uint8_t>(*access)));
     }
+    if (writes_port(bytes)) qemu->at_instruction(instruction, on_port_write, no_registers, nullptr);
     if (block == nullptr) continue;
     block->add(bytes.size());
     if (detail >= Detail::memory) {

@@ -54,6 +54,11 @@ static void report(const char* name, u32 value) {
 
 static void quit(u8 status) { out(0xf4, status); }
 
+/* ACPI's sleep command, at the port that SeaBIOS gives it. */
+static void power_off(void) {
+  __asm__ volatile("outw %0, %1" : : "a"((unsigned short)0x2000), "d"((unsigned short)0x604));
+}
+
 void on_pmi(u32 ebx) {
   if (!buffer) {
     report("pmi-after-close", ebx);
@@ -155,6 +160,11 @@ void run(const char* const* multiboot) {
     count(sled, INSTRUCTIONS | INTERRUPT, -10);
   } else if (*task == 't') { /* triple fault */
     __asm__ volatile("ud2");
+  } else if (*task == 'q' || *task == 'o') { /* quit, off */
+    count(count_loop, INSTRUCTIONS, 0);
+    *task == 'q' ? quit(5) : power_off();
+    write_msr(PMC0, 0xdead);
+    report("ran-on", 1);
   } else { /* hang */
     report("hanging", count(count_loop, INSTRUCTIONS, 0));
     for (;;) __asm__ volatile("hlt");
